@@ -1,0 +1,1 @@
+"""Streaming surface inspection."""

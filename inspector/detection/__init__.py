@@ -1,0 +1,1 @@
+"""From a frame to a verdict. No files, no network, no threads."""

@@ -1,0 +1,26 @@
+"""What a line engineer can tell the detector."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+
+Area = tuple[NonNegativeInt, NonNegativeInt, PositiveInt, PositiveInt]
+
+
+class Limits(BaseModel):
+    """How strict to be: the `[detection]` table."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    sensitivity: float = Field(1.0, gt=0, le=100, description="Multiplies every score.")
+    min_defect_px: float = Field(3.0, ge=1, description="Shorter marks are not reported.")
+
+
+class View(BaseModel):
+    """What one camera looks at: keys of its `[cameras.NAME]` table."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    product: Literal["auto", "cable", "surface"] = "auto"
+    roi: Area | None = Field(None, description="Inspect only this x, y, width, height.")
+    ignore: tuple[Area, ...] = Field((), description="Areas in which nothing is reported.")
