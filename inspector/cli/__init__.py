@@ -1,0 +1,36 @@
+"""The `inspector` command.
+
+Each command is a module here with a docstring (its help), `add_arguments(parser)` and
+`run(args) -> int`. It imports heavy modules inside `run`, so that `--help` is quick.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+
+from inspector.errors import SettingsError
+
+COMMANDS = (
+    "check",
+)  # fmt: skip
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="inspector", description="Streaming surface inspection.")
+    parser.add_argument("--version", action="version", version=version("inspector"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        module = import_module(f"{__name__}.{name}")
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    try:
+        return int(args.run(args))
+    except SettingsError as error:
+        print(f"inspector: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,91 @@
+"""The JSON payloads that subscribers and `inspect --json` receive."""
+
+from datetime import UTC, datetime
+from typing import Literal, Self
+from uuid import uuid4
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_serializer
+
+from inspector.detection.result import Inspection, Region, Verdict
+
+
+class Message(BaseModel):
+    """`model_dump_json()` gives the payload."""
+
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True, validate_by_name=True)
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    id: str = Field(default_factory=lambda: str(uuid4()), description="Kept when sent again.")
+    station: str
+    camera: str
+
+
+class Result(Message):
+    """The verdict on one frame."""
+
+    frame: str = Field(description="A file's path below its folder, or a frame number.")
+    captured_at: AwareDatetime
+    verdict: Verdict
+    reason: str | None = Field(description="Why the frame was not inspected.")
+    score: float | None = Field(description="1 is the limit.")
+    regions: tuple[Region, ...]
+    region_count: int = Field(description="All that were found; `regions` holds the worst.")
+    product: str | None
+    diameter_px: float | None
+    algorithm: str
+    recipe: str | None = None
+    reel: str | None = None
+    latency_ms: float = Field(description="From the frame's arrival to its verdict.")
+
+    @classmethod
+    def of(
+        cls,
+        inspection: Inspection,
+        *,
+        station: str,
+        camera: str,
+        frame: str,
+        captured_at: float,
+        algorithm: str,
+        latency_s: float,
+    ) -> Self:
+        """`captured_at` is in seconds since the epoch."""
+        return cls(
+            station=station,
+            camera=camera,
+            frame=frame,
+            captured_at=datetime.fromtimestamp(captured_at, UTC),
+            verdict=inspection.verdict,
+            reason=inspection.reason,
+            score=inspection.score,
+            regions=inspection.regions,
+            region_count=inspection.region_count,
+            product=inspection.product,
+            diameter_px=inspection.diameter_px,
+            algorithm=algorithm,
+            latency_ms=round(latency_s * 1000, 1),
+        )
+
+    @field_serializer("captured_at", when_used="json")
+    def _in_milliseconds(self, moment: datetime) -> str:
+        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Alert(Result):
+    """A defect. Delivered at least once."""
+
+    result_id: str
+    kind: Literal["defect"] = "defect"
+    image: str | None = None
+
+    @classmethod
+    def about(cls, result: Result) -> Self:
+        shared = {key: value for key, value in result if key != "id"}
+        return cls(**shared, result_id=result.id)
+
+
+class CameraStatus(Message):
+    """Whether a camera is delivering."""
+
+    up: bool
+    reason: str | None = Field(description="Why it is not.")

@@ -1,0 +1,72 @@
+"""Picture files: which count, in what order, and their pixels."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from natsort import natsort_keygen
+
+from inspector.detection.result import Image
+
+SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pnm", ".pbm", ".pgm", ".ppm")
+
+natural_key = natsort_keygen()
+"""Sort key for names that puts `2.png` before `10.png`."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """One picture to inspect, or the reason why there is none."""
+
+    name: str
+    image: Image | None
+    problem: str | None = None
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "~"))
+
+
+def is_picture(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES) and not is_hidden(name)
+
+
+def walk(folder: str | Path) -> Iterator[os.DirEntry[str]]:
+    """Every picture and subfolder below `folder`. Raises `OSError` if one cannot be listed."""
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                if not is_hidden(entry.name):
+                    yield entry
+                    yield from walk(entry.path)
+            elif is_picture(entry.name) and entry.is_file():
+                yield entry
+
+
+def find_pictures(folder: Path) -> list[Path]:
+    """The pictures below `folder`, in natural order. Raises `OSError`."""
+    paths = (entry.path for entry in walk(folder) if entry.is_file())
+    return [Path(path) for path in sorted(paths, key=natural_key)]
+
+
+def read_pages(path: Path, name: str) -> list[Page]:
+    """Decode a file into at least one page. Several are called `name#1`, `name#2` and so on."""
+    # A file's name need not be UTF-8, but JSON must be.
+    name = os.fsencode(name).decode(errors="backslashreplace")
+    try:
+        # Unlike imread, decoding from memory refuses a truncated JPEG.
+        decoded, images = cv2.imdecodemulti(
+            np.frombuffer(path.read_bytes(), np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+        )
+    except OSError as error:
+        return [Page(name, None, f"cannot read the file: {error.strerror}")]
+    except cv2.error:
+        decoded = False
+    if not decoded:
+        return [Page(name, None, "cannot decode the file: empty, damaged or not a picture")]
+    if len(images) == 1:
+        return [Page(name, images[0])]
+    return [Page(f"{name}#{number}", image) for number, image in enumerate(images, 1)]
