@@ -35,16 +35,16 @@ def sample(
     look = look or _random_look(seed, size, defect, contrast, product)
     if show_legend and not look.legend:
         raise ValueError("show_legend needs a look that has a legend")
-    rng, flaw_rng = np.random.default_rng(seed).spawn(2)
+    rng, flaw_rng, legend_rng = np.random.default_rng(seed).spawn(3)
     stage = Stage.random(rng, look, size, is_cable=product == "cable")
 
     legends, spaces = [], []
     if show_legend is None:
-        show_legend = rng.random() < 1 / FRAMES_PER_LEGEND
+        show_legend = legend_rng.random() < 1 / FRAMES_PER_LEGEND
     if look.legend and show_legend:
         legend = print_legend(look, seed % 100_000, stage.length)
         # One space is always in view; the ends may run out of the frame.
-        start = int(rng.uniform(0.2, 0.8) * stage.length - rng.choice(legend.spaces))
+        start = int(legend_rng.uniform(0.2, 0.8) * stage.length - legend_rng.choice(legend.spaces))
         legends.append(replace(legend, start=start))
         spaces = [start + x for x in legend.spaces if 10 <= start + x < stage.length - 10]
 
