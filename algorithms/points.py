@@ -1,0 +1,34 @@
+"""A tile made ready for iteration. Plain FCM as it stands; variants override one step."""
+
+from dataclasses import dataclass
+
+from algorithms import rules
+from algorithms.picture import Array
+
+
+@dataclass
+class Points:
+    x: Array
+    """Features x points."""
+    weight: Array
+    m: float
+
+    def dissimilarity(self, centres: Array) -> Array:
+        return rules.squared_distances(self.x, centres)
+
+    def memberships(self, centres: Array) -> Array:
+        return rules.membership_rule(self.dissimilarity(centres), self.m)
+
+    def labels(self, centres: Array) -> Array:
+        return rules.least(self.dissimilarity(centres))
+
+    def sums(self, centres: Array) -> Array:
+        """What `rules.centres_from` needs to take the next step."""
+        return rules.weighted_sums(self._fuzzified(self.memberships(centres)), self.x)
+
+    def objective(self, centres: Array) -> float:
+        terms = self._fuzzified(self.memberships(centres)) * self.dissimilarity(centres)
+        return float(terms.sum(dtype=float))
+
+    def _fuzzified(self, u: Array) -> Array:
+        return rules.fuzzified(u, self.m, self.weight)

@@ -1,0 +1,1 @@
+"""One module for each variant, or for a family that differs in a line."""
