@@ -13,7 +13,10 @@ from importlib.metadata import version
 from inspector.errors import SettingsError
 
 COMMANDS = (
+    "run",
+    "demo",
     "check",
+    "inspect",
 )  # fmt: skip
 
 

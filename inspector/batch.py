@@ -1,0 +1,111 @@
+"""Inspecting picture files once, as opposed to watching a camera."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from inspector.detection.detector import Detector
+from inspector.detection.result import Inspection
+from inspector.errors import SettingsError
+from inspector.messages import Result
+from inspector.sources.images import SUFFIXES, Page, find_pictures, read_pages
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(frozen=True)
+class PictureFile:
+    path: Path
+    name: str
+    """Its path below the folder that the user gave; for a file given itself, its name."""
+
+
+def find_files(paths: Iterable[Path]) -> list[PictureFile]:
+    """The files given, and the pictures below the folders given. Each path must yield one."""
+    files = []
+    for path in paths:
+        try:
+            pictures = find_pictures(path)
+        except NotADirectoryError:
+            if not path.is_file():
+                raise SettingsError(f"{path}: not a file or a folder") from None
+            files.append(PictureFile(path, path.name))
+            continue
+        except OSError as error:
+            raise SettingsError(f"{error.filename}: {error.strerror}") from None
+        if not pictures:
+            raise SettingsError(f"{path}: holds no pictures ({' '.join(SUFFIXES)})")
+        files += [PictureFile(found, found.relative_to(path).as_posix()) for found in pictures]
+    return files
+
+
+@dataclass(frozen=True)
+class InspectedPage:
+    page: Page
+    inspection: Inspection
+    result: Result
+
+
+@dataclass(frozen=True)
+class FileInspector:
+    """Takes a file to its results. It can be pickled, and shared between threads."""
+
+    detector: Detector
+    station: str
+    camera: str
+    algorithm: str
+
+    def inspect(self, file: PictureFile) -> Iterator[InspectedPage]:
+        """At least one page: a file that cannot be read gives one that is `not_inspected`."""
+        started = time.perf_counter()
+        modified_at = _modified_at(file.path)
+        for page in read_pages(file.path, file.name):
+            inspection = self._judge(page)
+            result = Result.of(
+                inspection,
+                station=self.station,
+                camera=self.camera,
+                frame=page.name,
+                captured_at=modified_at,
+                algorithm=self.algorithm,
+                latency_s=time.perf_counter() - started,
+            )
+            yield InspectedPage(page, inspection, result)
+            started = time.perf_counter()
+
+    def _judge(self, page: Page) -> Inspection:
+        if page.image is None:
+            return Inspection.refused(str(page.problem))
+        try:
+            return self.detector.inspect(page.image)
+        except Exception as error:  # One frame must not cost the others their verdicts.
+            return Inspection.refused(f"the detector failed: {error!r}")
+
+
+def _modified_at(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:  # Reading it will fail too, and say why.
+        return time.time()
+
+
+def map_in_order(
+    executor: Executor, work: Callable[[Item], Outcome], items: Iterable[Item], ahead: int
+) -> Generator[Outcome, None, None]:
+    """Like `Executor.map`, but never more than `ahead` items in front of the consumer."""
+    pending: deque[Future[Outcome]] = deque()
+    try:
+        for item in items:
+            pending.append(executor.submit(work, item))
+            if len(pending) >= ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
