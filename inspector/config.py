@@ -1,5 +1,6 @@
 """The settings: a TOML file, overridden by `INSPECTOR_*` variables."""
 
+import os
 import re
 import tomllib
 from contextvars import ContextVar
@@ -61,7 +62,7 @@ def _camera_name(name: str) -> str:
 
 
 LocalPath = Annotated[Path, AfterValidator(_anchored)]
-Host = Annotated[str, Field(pattern=r"^[\w.:%-]+$")]
+Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9_:%-]{1,63}(\.[A-Za-z0-9_:%-]{1,63})*\.?$")]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
@@ -172,6 +173,10 @@ class Settings(_Table):
     detection: Limits = Limits()
     mqtt: MqttSettings = MqttSettings()
     http: HttpSettings = HttpSettings()
+
+    @property
+    def worker_count(self) -> int:
+        return self.workers or len(os.sched_getaffinity(0))
 
     def detector(self, camera: str | None = None) -> Detector:
         """The named camera's detector; with no name, one for the default view."""

@@ -1,7 +1,7 @@
 """The JSON payloads that subscribers and `inspect --json` receive."""
 
 from datetime import UTC, datetime
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 from uuid import uuid4
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_serializer
@@ -9,8 +9,14 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_serializ
 from inspector.detection.result import Inspection, Region, Verdict
 
 
+def topic_of(station: str, *levels: str) -> str:
+    return "/".join(("inspector", station, *levels))
+
+
 class Message(BaseModel):
-    """`model_dump_json()` gives the payload."""
+    """Something said about one camera."""
+
+    last_level: ClassVar[str]
 
     model_config = ConfigDict(frozen=True, serialize_by_alias=True, validate_by_name=True)
 
@@ -19,9 +25,19 @@ class Message(BaseModel):
     station: str
     camera: str
 
+    @property
+    def topic(self) -> str:
+        return topic_of(self.station, self.camera, self.last_level)
+
+    @property
+    def payload(self) -> str:
+        return self.model_dump_json()
+
 
 class Result(Message):
     """The verdict on one frame."""
+
+    last_level: ClassVar[str] = "result"
 
     frame: str = Field(description="A file's path below its folder, or a frame number.")
     captured_at: AwareDatetime
@@ -74,6 +90,8 @@ class Result(Message):
 class Alert(Result):
     """A defect. Delivered at least once."""
 
+    last_level: ClassVar[str] = "defect"
+
     result_id: str
     kind: Literal["defect"] = "defect"
     image: str | None = None
@@ -86,6 +104,8 @@ class Alert(Result):
 
 class CameraStatus(Message):
     """Whether a camera is delivering."""
+
+    last_level: ClassVar[str] = "status"
 
     up: bool
     reason: str | None = Field(description="Why it is not.")

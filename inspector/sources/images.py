@@ -1,7 +1,7 @@
 """Picture files: which count, in what order, and their pixels."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,16 +34,25 @@ def is_picture(name: str) -> bool:
     return name.lower().endswith(SUFFIXES) and not is_hidden(name)
 
 
-def walk(folder: str | Path) -> Iterator[os.DirEntry[str]]:
-    """Every picture and subfolder below `folder`. Raises `OSError` if one cannot be listed."""
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                if not is_hidden(entry.name):
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def walk(
+    folder: str | Path, on_error: Callable[[OSError], None] = _raise
+) -> Iterator[os.DirEntry[str]]:
+    """Every picture and subfolder below `folder`; a subfolder comes before it is listed."""
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    if not is_hidden(entry.name):
+                        yield entry
+                        yield from walk(entry.path, on_error)
+                elif is_picture(entry.name) and entry.is_file():
                     yield entry
-                    yield from walk(entry.path)
-            elif is_picture(entry.name) and entry.is_file():
-                yield entry
+    except OSError as error:
+        on_error(error)
 
 
 def find_pictures(folder: Path) -> list[Path]:
@@ -53,16 +62,25 @@ def find_pictures(folder: Path) -> list[Path]:
 
 
 def read_pages(path: Path, name: str) -> list[Page]:
-    """Decode a file into at least one page. Several are called `name#1`, `name#2` and so on."""
-    # A file's name need not be UTF-8, but JSON must be.
-    name = os.fsencode(name).decode(errors="backslashreplace")
+    """Read and decode a file; see `decode_pages`."""
+    try:
+        return decode_pages(path.read_bytes(), name)
+    except OSError as error:
+        return unreadable(error, name)
+
+
+def unreadable(error: OSError, name: str) -> list[Page]:
+    return [Page(_as_text(name), None, f"cannot read the file: {error.strerror}")]
+
+
+def decode_pages(content: bytes, name: str) -> list[Page]:
+    """At least one page. Several are called `name#1`, `name#2` and so on."""
+    name = _as_text(name)
     try:
         # Unlike imread, decoding from memory refuses a truncated JPEG.
         decoded, images = cv2.imdecodemulti(
-            np.frombuffer(path.read_bytes(), np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+            np.frombuffer(content, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
         )
-    except OSError as error:
-        return [Page(name, None, f"cannot read the file: {error.strerror}")]
     except cv2.error:
         decoded = False
     if not decoded:
@@ -70,3 +88,8 @@ def read_pages(path: Path, name: str) -> list[Page]:
     if len(images) == 1:
         return [Page(name, images[0])]
     return [Page(f"{name}#{number}", image) for number, image in enumerate(images, 1)]
+
+
+def _as_text(name: str) -> str:
+    """A file's name need not be UTF-8, but JSON must be."""
+    return os.fsencode(name).decode(errors="backslashreplace")

@@ -1,0 +1,25 @@
+"""Inspect the cameras' frames and publish results, alerts and metrics."""
+
+import argparse
+import logging
+
+from inspector.cli.check import add_arguments
+
+__all__ = ["add_arguments", "run"]
+
+
+def run(args: argparse.Namespace) -> int:
+    import asyncio
+
+    from inspector.config import load_settings
+    from inspector.daemon.service import Daemon
+
+    settings = load_settings(args.config)
+    # The journal adds the time.
+    logging.basicConfig(format="%(levelname)s %(message)s")
+    logging.getLogger("inspector").setLevel(logging.INFO)
+
+    async def operate() -> int:
+        return await Daemon(settings).run()
+
+    return asyncio.run(operate())

@@ -1,0 +1,1 @@
+"""The long-running process. The only package that wires the others together."""

@@ -1,0 +1,115 @@
+"""The bounded queues between sources, workers and the recorder."""
+
+import time
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from threading import Condition, Lock
+
+from inspector.messages import Result
+from inspector.sources.protocol import Capture
+
+MAX_UNRECORDED = 256
+"""Per camera. Room for workers to go on during a slow commit."""
+
+
+@dataclass
+class Job:
+    camera: str
+    capture: Capture
+    results: list[Result] | None = None
+
+
+@dataclass
+class _Lane:
+    waiting: deque[Job] = field(default_factory=deque)
+    started: deque[Job] = field(default_factory=deque)
+
+    def in_hand(self) -> deque[Job]:
+        """The queue that holds the oldest job; empty if there is none."""
+        return self.started or self.waiting
+
+    def can_start(self) -> bool:
+        return bool(self.waiting) and len(self.started) < MAX_UNRECORDED
+
+    def can_collect(self) -> bool:
+        return bool(self.started) and self.started[0].results is not None
+
+
+class Conveyor:
+    """Workers serve the cameras in turn; each camera's jobs come out in the order they went in."""
+
+    def __init__(self, cameras: Iterable[str], depth: int) -> None:
+        self._lanes = {camera: _Lane() for camera in cameras}
+        self._turns = deque(self._lanes.values())
+        self._depth = depth
+        self._closed = False
+        self._lock = Lock()
+        self._has_room = Condition(self._lock)
+        self._has_work = Condition(self._lock)
+        self._has_results = Condition(self._lock)
+
+    def put(self, camera: str, capture: Capture, *, live: bool) -> bool:
+        """If the queue is full, wait, or when `live` drop the oldest. True if one was dropped."""
+        waiting = self._lanes[camera].waiting
+        with self._lock:
+            self._has_room.wait_for(lambda: live or self._closed or len(waiting) < self._depth)
+            if self._closed:
+                return False
+            dropping = len(waiting) >= self._depth
+            if dropping:
+                waiting.popleft()
+            waiting.append(Job(camera, capture))
+            self._has_work.notify()
+            return dropping
+
+    def take(self) -> Job | None:
+        """The next job to inspect; None once closed and none is waiting."""
+        with self._lock:
+            while True:
+                for _ in self._lanes:
+                    self._turns.rotate()
+                    if (lane := self._turns[0]).can_start():
+                        lane.started.append(lane.waiting.popleft())
+                        self._has_room.notify_all()
+                        return lane.started[-1]
+                if self._closed and not any(lane.waiting for lane in self._turns):
+                    return None
+                self._has_work.wait()
+
+    def finish(self, job: Job, results: list[Result]) -> None:
+        with self._lock:
+            job.results = results
+            # Let go of the pixels, or a slow commit would pile up whole frames.
+            job.capture = replace(job.capture, load=list)
+            self._has_results.notify()
+
+    def collect(self) -> list[Job]:
+        """All jobs that are finished and next in order; empty once closed and drained."""
+        with self._lock:
+            self._has_results.wait_for(
+                lambda: (
+                    any(lane.can_collect() for lane in self._turns)
+                    or (self._closed and not any(lane.in_hand() for lane in self._turns))
+                )
+            )
+            jobs = []
+            for lane in self._turns:
+                while lane.can_collect():
+                    jobs.append(lane.started.popleft())
+            self._has_work.notify_all()
+            return jobs
+
+    def close(self) -> None:
+        """Accept no more. What is in hand still comes out."""
+        with self._lock:
+            self._closed = True
+            for condition in self._has_room, self._has_work, self._has_results:
+                condition.notify_all()
+
+    def longest_wait_s(self) -> float:
+        """The age of the oldest capture in hand; 0 on an idle line."""
+        with self._lock:
+            queues = [queue for lane in self._turns if (queue := lane.in_hand())]
+            now = time.monotonic()
+            return max((now - queue[0].capture.arrived for queue in queues), default=0.0)

@@ -1,0 +1,111 @@
+"""Starting the daemon's threads, and stopping them in the order that loses nothing."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from threading import Event, Thread
+from typing import Any
+
+import cv2
+from yarl import URL
+
+from inspector.config import Settings
+from inspector.daemon.pipeline import Pipeline
+from inspector.outputs import systemd, web
+from inspector.store.database import Store
+
+log = logging.getLogger(__name__)
+
+FIRST_CONNECTION_S = 3.0
+"""How long the first frames wait for the broker, so that their results are published."""
+STOP_PATIENCE_S = 20.0
+
+
+class Daemon:
+    """Create it inside the event loop of the main thread."""
+
+    def __init__(self, settings: Settings) -> None:
+        settings.require_runnable()
+        self._settings = settings
+        self._loop = asyncio.get_running_loop()
+        self._stopping = asyncio.Event()
+        self._failed = False
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    async def run(self, on_ready: Callable[[URL], None] = lambda _: None) -> int:
+        """Work until stopped or until every source has ended. Gives the exit code."""
+        for number in signal.SIGTERM, signal.SIGINT:
+            self._loop.add_signal_handler(number, self.stop)
+        # Frames run side by side; OpenCV's own threads would only compete with them.
+        cv2.setNumThreads(1)
+        workers = self._settings.worker_count
+        with closing(Store(self._settings.state_dir)) as store:
+            pipeline = Pipeline(self._settings, store, workers)
+            server = web.serve(self._settings.http, pipeline.metrics.registry, pipeline.health)
+            async with server as address:
+                log.info("warming up; the first start compiles the kernels")
+                await asyncio.to_thread(pipeline.warm_up)
+                if not self._stopping.is_set():
+                    await self._operate(pipeline, workers, address, on_ready)
+        return int(self._failed)
+
+    async def _operate(
+        self, pipeline: Pipeline, workers: int, address: URL, on_ready: Callable[[URL], None]
+    ) -> None:
+        publishing = self._start("mqtt", pipeline.publisher.run)
+        await asyncio.to_thread(pipeline.publisher.attempted.wait, FIRST_CONNECTION_S)
+        working = asyncio.gather(
+            self._start("recorder", pipeline.record),
+            *(self._start(f"worker {number}", pipeline.inspect) for number in range(workers)),
+        )
+        stop_feeding = Event()
+        feeding = asyncio.gather(
+            *(
+                self._start(f"camera {name}", partial(pipeline.feed, name, stop_feeding))
+                for name in self._settings.cameras
+            )
+        )
+        feeding.add_done_callback(lambda _: self.stop())
+        log.info("ready: %d workers, metrics at %s", workers, address / "metrics")
+        systemd.notify("READY=1")
+        on_ready(address)
+
+        await self._stopping.wait()
+        log.info("stopping")
+        systemd.notify("STOPPING=1")
+        stop_feeding.set()
+        await self._wind_down("the cameras", feeding)
+        pipeline.conveyor.close()
+        await self._wind_down("the frames in hand", working)
+        pipeline.publisher.close()
+        await self._wind_down("the broker", publishing)
+
+    async def _wind_down(self, what: str, threads: asyncio.Future[Any]) -> None:
+        # After a failure the others may be waiting for the thread that died.
+        _, unfinished = await asyncio.wait(
+            [threads], timeout=1 if self._failed else STOP_PATIENCE_S
+        )
+        if unfinished:
+            log.warning("stopped waiting for %s", what)
+
+    def _start(self, name: str, work: Callable[[], None]) -> asyncio.Future[object]:
+        """A thread whose death ends the daemon with exit code 1, for systemd to restart it."""
+        ended: asyncio.Future[object] = self._loop.create_future()
+
+        def supervised() -> None:
+            try:
+                work()
+            except Exception:
+                log.exception("the %s thread failed", name)
+                self._failed = True
+                self._loop.call_soon_threadsafe(self.stop)
+            self._loop.call_soon_threadsafe(ended.set_result, None)
+
+        # A daemon thread, so that a camera driver that hangs cannot keep the process alive.
+        Thread(target=supervised, name=name, daemon=True).start()
+        return ended

@@ -1,0 +1,54 @@
+"""The Prometheus series, each present from zero."""
+
+from collections.abc import Iterable
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from inspector.detection.result import STAGES, Verdict
+
+_SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+
+
+class Metrics:
+    def __init__(self, cameras: Iterable[str]) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.frames = Counter(
+            "inspector_frames", "Frames, by verdict.", ["camera", "verdict"], registry=registry
+        )
+        self.dropped = Counter(
+            "inspector_frames_dropped",
+            "Frames of a live camera dropped under overload.",
+            ["camera"],
+            registry=registry,
+        )
+        self.defects = Counter("inspector_defects", "Alerts raised.", ["camera"], registry=registry)
+        self.latency = Histogram(
+            "inspector_frame_latency_seconds",
+            "From a frame's arrival until its result is stored.",
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self.stages = Histogram(
+            "inspector_stage_seconds",
+            "Time spent in each stage.",
+            ["stage"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self.camera_up = Gauge(
+            "inspector_camera_up", "1 while the camera delivers.", ["camera"], registry=registry
+        )
+        self.mqtt_connected = Gauge(
+            "inspector_mqtt_connected", "1 while connected to the broker.", registry=registry
+        )
+        self.outbox_pending = Gauge(
+            "inspector_outbox_pending", "Alerts not yet acknowledged.", registry=registry
+        )
+        for stage in ("decode", *STAGES, "store"):
+            self.stages.labels(stage)
+        for camera in cameras:
+            for family in self.dropped, self.defects, self.camera_up:
+                family.labels(camera)
+            for verdict in Verdict:
+                self.frames.labels(camera, verdict)

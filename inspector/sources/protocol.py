@@ -1,0 +1,50 @@
+"""What every source of frames offers the daemon."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from threading import Event
+from typing import NamedTuple, Protocol
+
+from inspector.detection.result import Image
+from inspector.sources.images import Page
+
+
+class FileMark(NamedTuple):
+    """One version of one file."""
+
+    name: str
+    size: int
+    modified_ns: int
+
+
+@dataclass(frozen=True)
+class Capture:
+    """One file or one grabbed frame."""
+
+    load: Callable[[], list[Page]]
+    """Called on a worker, so that decoding does not hold up the source."""
+    captured_at: float
+    """Seconds since the epoch."""
+    mark: FileMark | None = None
+    """Stored with the results, so that the file is not inspected again."""
+    arrived: float = field(default_factory=time.monotonic)
+
+    @classmethod
+    def grabbed(cls, number: int, image: Image) -> "Capture":
+        return cls(lambda: [Page(str(number), image)], time.time())
+
+
+@dataclass(frozen=True)
+class Health:
+    """Whether the source is delivering. It may repeat itself."""
+
+    problem: str | None = None
+
+
+class Source(Protocol):
+    live: bool
+    """A live source cannot wait: under overload its oldest frames are dropped."""
+
+    def events(self, stop: Event) -> Iterator[Capture | Health]:
+        """Captures in order, until `stop` is set or the source ends."""
