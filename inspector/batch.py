@@ -1,5 +1,6 @@
 """Inspecting picture files once, as opposed to watching a camera."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -13,6 +14,8 @@ from inspector.detection.result import Inspection
 from inspector.errors import SettingsError
 from inspector.messages import Result
 from inspector.sources.images import SUFFIXES, Page, find_pictures, read_pages
+
+log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -65,7 +68,7 @@ class FileInspector:
         started = time.perf_counter()
         modified_at = _modified_at(file.path)
         for page in read_pages(file.path, file.name):
-            inspection = self._judge(page)
+            inspection = inspect_page(self.detector, page)
             result = Result.of(
                 inspection,
                 station=self.station,
@@ -78,13 +81,16 @@ class FileInspector:
             yield InspectedPage(page, inspection, result)
             started = time.perf_counter()
 
-    def _judge(self, page: Page) -> Inspection:
-        if page.image is None:
-            return Inspection.refused(str(page.problem))
-        try:
-            return self.detector.inspect(page.image)
-        except Exception as error:  # One frame must not cost the others their verdicts.
-            return Inspection.refused(f"the detector failed: {error!r}")
+
+def inspect_page(detector: Detector, page: Page) -> Inspection:
+    """Never raises: one strange frame must not cost the others their verdicts."""
+    if page.image is None:
+        return Inspection.refused(str(page.problem))
+    try:
+        return detector.inspect(page.image)
+    except Exception as error:
+        log.exception("the detector failed on frame %r", page.name)
+        return Inspection.refused(f"the detector failed: {error!r}")
 
 
 def _modified_at(path: Path) -> float:

@@ -42,6 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from concurrent.futures import ThreadPoolExecutor
 
+    import cv2
+
     from inspector.batch import find_files, map_in_order
     from inspector.config import load_settings
     from inspector.detection.result import Verdict
@@ -64,6 +66,7 @@ def run(args: argparse.Namespace) -> int:
             results.append(inspected.result)
         return results
 
+    cv2.setNumThreads(1)  # The files already run side by side.
     workers = args.workers or settings.workers or len(os.sched_getaffinity(0))
     ahead = workers * _FILES_AHEAD_PER_WORKER
     try:
