@@ -1,7 +1,8 @@
 """Fuzzy c-means image segmentation: arrays in, arrays out."""
 
 from algorithms.base import Algorithm
+from algorithms.jit import kernel
 from algorithms.registry import AnyAlgorithm, available, configure
 from algorithms.segmentation import Segmentation, segment
 
-__all__ = ["Algorithm", "AnyAlgorithm", "Segmentation", "available", "configure", "segment"]
+__all__ = ["Algorithm", "AnyAlgorithm", "Segmentation", "available", "configure", "kernel", "segment"]

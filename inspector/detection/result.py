@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-Image = NDArray[Any]
+Array = NDArray[Any]
+Image = Array
 """HxW grey or HxWx3 in OpenCV's blue, green, red order; 8-bit, 16-bit or float."""
 
 Box = tuple[int, int, int, int]

@@ -12,7 +12,7 @@ class Limits(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    sensitivity: float = Field(1.0, gt=0, le=100, description="Multiplies every score.")
+    sensitivity: float = Field(1.0, ge=0.25, le=20, description="Multiplies every score.")
     min_defect_px: float = Field(3.0, ge=1, description="Shorter marks are not reported.")
 
 

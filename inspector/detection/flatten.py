@@ -1,0 +1,211 @@
+"""What this frame would look like if its product were sound, and how it differs from that."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from algorithms import Algorithm, kernel, segment
+from inspector.detection.light import smooth_light
+from inspector.detection.result import Array
+from inspector.detection.sampling import Axes
+from inspector.detection.series import middle, quantile
+from inspector.detection.strip import Strip
+
+ZERO = 128  # A residual of nothing, in 8 bits.
+SOUND_WITHIN = 13.0  # Grey levels: cells this close to the model may reshape it.
+CLASSES_APART = 20.0
+DIE_LINE_DEPTH = 10.0
+PEDESTAL = 24.0  # Keeps ratios of dark pixels steady.
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The strip on a coarse grid, with the part of the light that a simple model explains."""
+
+    cells: Array
+    """Rows x knots x channels. A cable keeps all its rows."""
+    visible: Array
+    base: Array
+
+    @property
+    def flattened(self) -> Array:
+        return _coarse(self.cells - self.base)
+
+
+@dataclass(frozen=True)
+class Model:
+    """The sound product: a value for every column, and for every `rows_each` rows."""
+
+    expected: Array
+    rows_each: int
+    slack: Array
+    """Strip rows x 2: how much darker and lighter a pixel may be, as it may be misplaced."""
+
+    def residual(self, strip: Strip, limit: float) -> Array:
+        """Pixels less the model, about `ZERO`, cut off at `limit` so that impulses weigh little."""
+        residual = _residual(
+            strip.pixels, self.expected, self.rows_each, self.slack, min(int(limit), 127)
+        )
+        if strip.hidden is not None:
+            residual[strip.hidden] = ZERO
+        return residual
+
+
+def survey(strip: Strip) -> Survey:
+    rows, length = strip.pixels.shape[:2]
+    knots = int(np.clip(length // 12, 4, 40 if strip.cable is None else 64))
+    count = rows if strip.cable else min(rows, 5 * 24)
+    axes, step = Axes(strip.pixels), rows / count
+    along = axes.stations(knots)
+    top = np.full(knots, (step - 1) / 2)
+    cells = axes.sections(along, top, step, count, max(1, length // knots // 5)).swapaxes(0, 1)
+    cells = np.ascontiguousarray(cells)
+    visible = np.ones((count, knots), bool)
+    if strip.hidden is not None:
+        visible = ~strip.hidden[(np.arange(count) * step).astype(int)][:, along]
+    if strip.cable is None:
+        coarse = _coarse(cells)
+        light = smooth_light(coarse, _coarse_rows(visible))
+        return Survey(cells, visible, _resized(light, cells.shape))
+    visible[: strip.rim] = visible[-strip.rim :] = False
+    return Survey(cells, visible, _cable_base(cells, visible, strip.rim))
+
+
+def sound_level(surveyed: Survey, algorithm: Algorithm) -> Array:
+    """Cluster the flattened frame. The larger class is sound, unless both are much the same."""
+    flattened, visible = surveyed.flattened, _coarse_rows(surveyed.visible)
+    colours = flattened[visible]
+    shown = np.where(visible[:, :, None], flattened, middle(colours))
+    # Noise has no classes to converge on, and real classes are apart after a few steps.
+    steps = min(algorithm.max_iterations, 4)
+    classes = segment(shown[:, :, ::-1] + ZERO, algorithm, max_iterations=steps)
+    labels = classes.labels[visible]
+    larger = classes.centres[np.bincount(labels).argmax()]
+    alike = np.abs(classes.centres - larger).max(axis=1) < CLASSES_APART
+    return middle(colours[alike[labels]])
+
+
+def sound_model(strip: Strip, surveyed: Survey, level: Array) -> Model:
+    rows, length, channels = strip.pixels.shape
+    knots = surveyed.cells.shape[1]
+    # Sheen changes slowly along a cable and quickly across it.
+    reach = np.clip(0.8 * rows / length, 1 / 24, 1 / 7) if strip.cable else 1 / 12
+    sigmas = (float(reach * knots), 0.5 if strip.cable else 2.0)
+    sheen = _sheen(surveyed.flattened - level, _coarse_rows(surveyed.visible), sigmas)
+    grid = surveyed.base + level + _resized(sheen, surveyed.base.shape)
+    rows_each = 1 if strip.cable else 1 + rows // 256
+    levels = cv2.add(grid, 0.0, dtype=cv2.CV_8U)
+    expected = _resized(levels, (-(-rows // rows_each), length, channels))
+    slack = _slack(middle(grid, 1), strip) if strip.cable else np.zeros((rows, 2), np.uint8)
+    return Model(expected, rows_each, slack)
+
+
+def _resized(grid: Array, shape: tuple[int, ...]) -> Array:
+    return cv2.resize(grid, (shape[1], shape[0])).reshape(shape)
+
+
+def _coarse_rows(grid: Array) -> Array:
+    count = min(len(grid) // 2, 32)
+    return grid[((np.arange(count) + 0.5) * len(grid) / count).astype(int)]
+
+
+def _coarse(grid: Array) -> Array:
+    """Fewer rows, each a median of five, so that a thin line along the product leaves no trace."""
+    rows = _coarse_rows(np.arange(len(grid)))
+    spread = max(1, len(grid) // len(rows) // 4)
+    return middle(grid[(rows + spread * np.arange(-2, 3)[:, None]).clip(0, len(grid) - 1)])
+
+
+def _cable_base(cells: Array, visible: Array, rim: int) -> Array:
+    """One profile across the cable, times one gentle gain along it."""
+    shown = visible[rim:-rim].mean(axis=0) > 0.5
+    shown |= ~shown.any()
+    lifted = cells + np.float32(PEDESTAL)
+    face = _coarse(lifted[rim:-rim])
+    usual = middle(face[:, shown], 1)[:, None]
+    brightness = middle(face / usual) * usual.mean(axis=0)
+    light = smooth_light(brightness[None], shown[None])
+    light += middle((brightness - light[0])[shown])
+    gain = np.maximum(light / usual.mean(axis=0), 0.1)
+    # A long blot may fill most of a row. Sections through it are rougher than sound ones.
+    roughness = (np.diff(face / gain, 2, axis=0) ** 2).mean(axis=2).sum(axis=0)
+    plain = shown & (roughness <= 1.6 * quantile(roughness[shown], 0.25) + 400)
+    profile = _without_die_lines(middle((lifted / gain)[:, plain], 1), rim)
+    return np.asarray(profile[:, None] * gain - PEDESTAL, np.float32)
+
+
+def _without_die_lines(profile: Array, rim: int) -> Array:
+    """Bridge narrow dark valleys, which a median along the cable would take for sound."""
+    grey = profile[rim:-rim].mean(axis=1, keepdims=True)
+    widest = np.ones((max(9, len(grey) // 16) | 1, 1), np.uint8)
+    reach = len(widest)
+    padded = np.pad(grey, ((reach, reach), (0, 0)), "edge")
+    depth = cv2.morphologyEx(padded, cv2.MORPH_BLACKHAT, widest)[reach:-reach, 0]
+    if depth.max() < DIE_LINE_DEPTH:
+        return profile
+    valley = np.pad(np.convolve(depth >= DIE_LINE_DEPTH, np.ones(3), "same") > 0, rim)
+    rows = np.arange(len(profile))
+    return np.column_stack([np.interp(rows, rows[~valley], c[~valley]) for c in profile.T])
+
+
+def _sheen(residual: Array, visible: Array, sigmas: tuple[float, float]) -> Array:
+    """Follow what changes gradually, growing out from the cells that already fit."""
+    sheen = np.zeros_like(residual)
+    along, across = sigmas
+    for closer in (1, 1, 0.7, 0.5, 0.4, 0.4):
+        fitting = _fitting(residual - sheen, visible, closer < 1)
+        weighted = cv2.GaussianBlur(fitting, (0, 0), along * closer, None, across, cv2.BORDER_REFLECT)
+        sheen += weighted[:, :, :-1] / (weighted[:, :, -1:] + np.float32(0.05))
+    return sheen
+
+
+@kernel
+def _fitting(residual: Array, visible: Array, lighter_only: bool) -> Array:
+    """Each cell's residual times its weight, then the weight. Gloss only ever adds light."""
+    rows, knots, channels = residual.shape
+    weighted = np.zeros((rows, knots, channels + 1), np.float32)
+    for r in range(rows):
+        for k in range(knots):
+            power = 0.0
+            for c in range(channels):
+                power += residual[r, k, c] ** 2 / channels
+            reach = SOUND_WITHIN
+            if lighter_only:
+                reach *= 1.3 if residual[r, k, channels // 2] > 0 else 0.6
+            if visible[r, k] and power < reach**2:
+                for c in range(channels):
+                    weighted[r, k, c] = residual[r, k, c]
+                weighted[r, k, channels] = 1
+    return weighted
+
+
+def _slack(profile: Array, strip: Strip) -> Array:
+    """A pixel may look like the rows next to its own. The rim may look like anything."""
+    assert strip.cable
+    rows = np.arange(len(profile))
+    reach = 0.7 + strip.cable.jitter
+    near_edge = np.minimum(rows, rows[::-1]) < strip.rim + strip.margin
+    shift = reach * np.where(near_edge, 2, 1) * np.array([-1, 1])[:, None]
+    changes = np.array([np.interp(rows + shift, rows, c) - c for c in profile.T])
+    slack = np.column_stack([-changes.min(axis=(0, 1)), changes.max(axis=(0, 1))])
+    slack[: strip.rim] = slack[-strip.rim :] = 255
+    return np.asarray(slack.clip(0, 255), np.uint8)
+
+
+@kernel
+def _residual(pixels: Array, expected: Array, rows_each: int, slack: Array, limit: int) -> Array:
+    residual = np.empty_like(pixels)
+    byte = np.uint8
+    most = byte(limit)
+    for r in range(len(pixels)):
+        row, model, out = pixels[r].ravel(), expected[r // rows_each].ravel(), residual[r].ravel()
+        darker, lighter = slack[r, 0], slack[r, 1]
+        for j in range(len(row)):
+            # Saturating byte arithmetic, spelt so that the compiler recognises it.
+            top = max(row[j], model[j])
+            over, under = byte(top - model[j]), byte(top - row[j])
+            over = min(byte(max(over, lighter) - lighter), most)
+            under = min(byte(max(under, darker) - darker), most)
+            out[j] = ZERO + over - under
+    return residual

@@ -1,0 +1,76 @@
+"""The part of a frame that is to be judged, or the reason why none can be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from inspector.detection.pixels import to_8bit
+from inspector.detection.result import Array, Image
+from inspector.detection.series import quantile
+from inspector.detection.settings import View
+
+SMALLEST_PX = 24
+DEEPEST_BORDER = 6
+DARK = 16  # Grey levels.
+WHITE = 252
+
+
+class CannotJudge(Exception):
+    """The message is the result's reason."""
+
+
+@dataclass(frozen=True)
+class Framed:
+    pixels: Array
+    """Height x width x channels, 8-bit and contiguous."""
+    origin: tuple[int, int]
+    """The x and y of its first pixel in the whole frame."""
+    ignored: Array | None
+
+
+def frame_of(image: Image, view: View) -> Framed:
+    if image.ndim not in (2, 3) or np.atleast_3d(image).shape[2] not in (1, 3, 4):
+        raise CannotJudge(f"not a grey or colour picture: its shape is {image.shape}")
+    if image.dtype.kind == "f" and not np.isfinite(image).all():
+        raise CannotJudge("the picture holds NaN or infinity")
+    x, y, width, height = view.roi or (0, 0, image.shape[1], image.shape[0])
+    if x + width > image.shape[1] or y + height > image.shape[0]:
+        size = f"{image.shape[1]}x{image.shape[0]}"
+        raise CannotJudge(f"roi {[x, y, width, height]} reaches outside the {size} frame")
+    if min(width, height) < SMALLEST_PX:
+        raise CannotJudge(f"too small: {width}x{height}, under {SMALLEST_PX} pixels on a side")
+    pixels = np.atleast_3d(to_8bit(image))[y : y + height, x : x + width, :3]
+    turned = pixels.swapaxes(0, 1)
+    top, bottom, left, right = map(_dark_border, (pixels, pixels[::-1], turned, turned[::-1]))
+    pixels = np.ascontiguousarray(pixels[top : height - bottom, left : width - right])
+    x, y = x + left, y + top
+    ignored = np.zeros(pixels.shape[:2], bool) if view.ignore else None
+    if ignored is not None:
+        for ax, ay, wide, high in view.ignore:
+            rows, columns = np.maximum([[ay - y, ay + high - y], [ax - x, ax + wide - x]], 0)
+            ignored[slice(*rows), slice(*columns)] = True
+    return Framed(pixels, (x, y), ignored)
+
+
+def check_light(pixels: Array, backdrop: Array | None = None) -> None:
+    """Refuse a product that is washed out, or dark with nothing lit beside it."""
+    darkest, lightest = _thumbnail_extremes(pixels)
+    if np.mean(darkest >= WHITE) > 0.5:
+        raise CannotJudge("washed out: most of the product is pure white")
+    if quantile(lightest, 0.5) < DARK and (
+        backdrop is None or quantile(_thumbnail_extremes(backdrop)[1], 0.5) < DARK
+    ):
+        raise CannotJudge("too dark: the lamp is off, or nothing is in view")
+
+
+def _thumbnail_extremes(pixels: Array) -> tuple[Array, Array]:
+    sample = pixels[:: len(pixels) // 24 + 1, :: pixels.shape[1] // 24 + 1]
+    planes = np.moveaxis(sample, 2, 0).astype(np.int32, order="C")
+    return planes.min(axis=0), planes.max(axis=0)
+
+
+def _dark_border(pixels: Array) -> int:
+    """How many leading rows a camera left dark, plus one that compression may have smeared."""
+    sums = pixels[: DEEPEST_BORDER + 2, :: pixels.shape[1] // 200 + 1].sum(axis=(1, 2))
+    depth = int(np.argmin(sums < 0.75 * sums[-1]))
+    return min(depth + (depth > 0), len(pixels) // 8)

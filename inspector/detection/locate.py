@@ -1,0 +1,128 @@
+"""Is there a cable in the frame, and roughly where?
+
+Cross-sections are slid until they match each other. Their median is then a clean profile, in which
+the cable's edges stand out even if they drown in the noise of any one section.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from algorithms import kernel
+from inspector.detection.result import Array
+from inspector.detection.sampling import Axes
+from inspector.detection.series import middle, running_median
+
+SECTIONS = 24
+MOST_ROWS = 360
+STEEPEST = 0.9  # About 42 degrees; a steeper cable is found the other way up.
+FAINTEST_EDGE = 7.0  # Grey levels.
+THINNEST_PX = 12
+
+
+@dataclass(frozen=True)
+class Band:
+    """A rough cable: two edges that run parallel to one guide line."""
+
+    axes: Axes
+    along: Array
+    guide: Array
+    edges: tuple[float, float]
+    """Offsets from the guide, the upper or left one first."""
+    strength: float
+    """The weaker edge's step, in grey levels."""
+
+    @property
+    def diameter(self) -> float:
+        return self.edges[1] - self.edges[0]
+
+
+def find_bands(frame: Array) -> list[Band]:
+    """What looks like a cable, lying or upright; the likelier first."""
+    bands = [_band(Axes(frame, upright)) for upright in (False, True)]
+    return sorted((band for band in bands if band), key=lambda band: -band.strength)
+
+
+def slopes(sections: Array, reach: int) -> Array:
+    """Across each section: the mean of `reach` rows after a row, less that of those before it."""
+    taps = np.repeat(np.array([-1, 0, 1], np.float32) / reach, (reach, 1, reach))
+    filtered = cv2.filter2D(sections, -1, taps[None], borderType=cv2.BORDER_REPLICATE)
+    return filtered.reshape(sections.shape)
+
+
+def _band(axes: Axes) -> Band | None:
+    along = axes.stations(SECTIONS)
+    step = -(-axes.breadth // MOST_ROWS)
+    sections = axes.sections(along, np.zeros(SECTIONS), step, axes.breadth // step)
+    reach = int(STEEPEST * axes.length / SECTIONS / step) + 2
+    shifts = running_median(_align(slopes(sections, 4), reach), 1)
+    rows = np.arange(sections.shape[1]) + shifts.astype(np.int64)[:, None]
+    aligned = sections[np.arange(SECTIONS)[:, None], rows.clip(0, sections.shape[1] - 1)]
+    profile = middle(aligned)
+    steepness = np.sqrt((slopes(profile[None], 2)[0] ** 2).mean(axis=1))
+    first, last = _outer_edges(steepness, max(FAINTEST_EDGE, 5 * float(middle(steepness))))
+    if (last - first) * step < THINNEST_PX:
+        return None
+    strength = float(min(steepness[first], steepness[last]))
+    # A sheen on a plain surface also has two flanks, but they take up most of its width.
+    height = np.sqrt(np.mean(np.ptp(profile[max(2 * first - last, 0) : last], axis=0) ** 2))
+    if max(steepness[first], steepness[last]) * (last - first) / 3 < 2 * height and not (
+        _is_sharp(steepness, first) and _is_sharp(steepness, last)
+    ):
+        return None
+    return Band(axes, along, shifts * step, (float(first * step), float(last * step)), strength)
+
+
+@kernel
+def _align(slope: Array, reach: int) -> Array:
+    """How many rows each section lies below the most typical one, from that one outwards."""
+    count, rows, channels = slope.shape
+    size = rows * channels
+    energy = np.array([(slope[k] * slope[k]).sum() for k in range(count)])
+    origin = count // 2
+    for k in range(count):
+        if (energy < energy[k]).sum() == count // 2:
+            origin = k
+    template = slope[origin].ravel().copy()
+    shifts = np.zeros(count)
+    for direction in (1, -1):
+        shift = drift = 0
+        for k in range(origin + direction, count if direction > 0 else -1, direction):
+            section, best, found = slope[k].ravel(), 0.0, shift
+            for trial in range(max(shift - reach, 1 - rows), min(shift + reach + 1, rows)):
+                a, b = template[max(-trial * channels, 0) :], section[max(trial * channels, 0) :]
+                match = np.float32(0)
+                for j in range(size - abs(trial) * channels):
+                    match += a[j] * b[j]
+                fit = match * (1 - 0.1 * abs(trial - shift - drift) / reach)
+                if fit > best:
+                    best, found = fit, trial
+            shift, drift = found, (found - shift + drift) // 2
+            shifts[k] = shift
+            a, b = template[max(-shift * channels, 0) :], section[max(shift * channels, 0) :]
+            for j in range(size - abs(shift) * channels):
+                a[j] += np.float32(0.25) * (b[j] - a[j])
+    return shifts
+
+
+@kernel
+def _is_sharp(steepness: Array, row: int) -> bool:
+    beside = min(steepness[max(row - 4, 0)], steepness[min(row + 4, len(steepness) - 1)])
+    return bool(beside < 0.3 * steepness[row])
+
+
+@kernel
+def _outer_edges(steepness: Array, faintest: float) -> tuple[int, int]:
+    """The first and the last edge. A faint one must be sharp, or it is a shadow or a glow."""
+    first = last = -1
+    strongest = steepness.max()
+    for row in range(1, len(steepness) - 1):
+        value = steepness[row]
+        if value < min(faintest, max(FAINTEST_EDGE, 0.35 * strongest)):
+            continue
+        if value < steepness[max(row - 3, 0) : row + 4].max():
+            continue
+        if value > 0.35 * strongest or _is_sharp(steepness, row):
+            first, last = row if first < 0 else first, row
+    return first, last

@@ -1,0 +1,158 @@
+"""Scoring a residual: how far does each cell stand out from this surface's noise?"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from algorithms import kernel
+from inspector.detection.flatten import ZERO
+from inspector.detection.result import Array
+from inspector.detection.series import middle
+
+CELL = 4
+FAINTEST = 24.0  # Grey levels. Sheen and handling marks on real, sound cable reach about 20.
+FAINTEST_TINT = 18.0
+CUT_OFF = 2.1  # Of the faintest defect: no single pixel counts for more.
+SIGMAS = 7.0  # Gaussian noise gets this far once in 10^11 places.
+TEMPLATE_REACH = 7
+
+
+@dataclass(frozen=True)
+class Marks:
+    scores: Array
+    """One for each `CELL` x `CELL` pixels of the strip; 1 is the limit."""
+    limit: float
+    """The faintest mark that counts on this frame, in grey levels."""
+
+
+def score_marks(residual: Array, rim: int, sensitivity: float) -> Marks:
+    padded = _whole_cells(residual)
+    colour = padded.shape[2] == 3
+    grey = cv2.cvtColor(padded, cv2.COLOR_BGR2GRAY) if colour else padded[:, :, 0]
+    halved = _halved(grey)
+    contrasts = _strongest_boxes(halved)
+    noise = _noise(halved[rim // 2 + 1 : len(halved) - rim // 2 - 2], 2)
+    limit = max(FAINTEST, SIGMAS * noise) / sensitivity
+    # A box dilutes a pinhole or a thin line to half; look closer wherever one could hide.
+    _look_closer(grey, contrasts, max(0.35 * limit, 3.3 * noise), 1.9 * limit, *_templates())
+    scores = contrasts / np.float32(limit)
+    if colour:
+        cv2.max(scores, _tint_scores(padded, rim, sensitivity), dst=scores)
+    return Marks(scores, limit)
+
+
+def _whole_cells(residual: Array) -> Array:
+    below, right = (-side % CELL for side in residual.shape[:2])
+    if below or right:
+        grown = cv2.copyMakeBorder(
+            residual, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(ZERO,) * 3
+        )
+        return np.atleast_3d(grown)
+    return residual
+
+
+def _halved(image: Array) -> Array:
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+
+
+def _noise(image: Array, side: int) -> float:
+    """The standard deviation of a box's mean, from neighbouring boxes, so blots do not count."""
+    return 1.48 / np.sqrt(2) * float(middle(_box_differences(image, side)))
+
+
+@kernel
+def _box_differences(image: Array, side: int) -> Array:
+    rows, columns = image.shape[0] - side + 1, image.shape[1] - 3 * side + 1
+    differences = np.zeros(1024, np.float32)
+    if rows > 0 and columns > 0:
+        for n in range(len(differences)):
+            top, left = int(n * 0.7548776662 % 1 * rows), int(n * 0.5698402910 % 1 * columns)
+            total = 0
+            for y in range(top, top + side):
+                for x in range(left, left + side):
+                    total += np.int64(image[y, x]) - np.int64(image[y, x + 2 * side])
+            differences[n] = abs(total) / side**2
+    return differences
+
+
+def _tint_scores(residual: Array, rim: int, sensitivity: float) -> Array:
+    """Colour without brightness, over 8x8 pixels: cameras and JPEG keep no finer colour."""
+    blue, green, red = cv2.split(cv2.blur(_halved(_halved(residual)), (2, 2)))
+    purple = cv2.addWeighted(blue, 0.5, red, 0.5, 0)
+    scores = []
+    for one, other in ((red, blue), (green, purple)):
+        tint = cv2.addWeighted(one, 0.5, other, -0.5, ZERO)
+        noise = _noise(tint[rim // CELL + 1 : len(tint) - rim // CELL - 1], 1)
+        limit = max(FAINTEST_TINT, SIGMAS * noise) / sensitivity
+        scores.append(cv2.absdiff(tint, np.full_like(tint, ZERO)) / np.float32(limit))
+    return np.asarray(np.maximum(*scores))
+
+
+@kernel
+def _strongest_boxes(halved: Array) -> Array:
+    """Per cell, the largest absolute mean of the four 4x4 boxes that start in it."""
+    rows, columns = halved.shape
+    contrasts = np.empty((rows // 2, columns // 2), np.float32)
+    upper, lower = np.full(columns + 1, 2 * ZERO, np.int16), np.full(columns + 1, 2 * ZERO, np.int16)
+    best = np.empty(columns, np.int16)
+    for r in range(rows // 2):
+        a, b, c = halved[2 * r], halved[2 * r + 1], halved[min(2 * r + 2, rows - 1)]
+        for x in range(columns):
+            upper[x], lower[x] = a[x] + b[x], b[x] + c[x]
+        for x in range(columns):
+            high = np.int16(upper[x] + upper[x + 1] - 4 * ZERO)
+            low = np.int16(lower[x] + lower[x + 1] - 4 * ZERO)
+            best[x] = max(max(high, np.int16(-high)), max(low, np.int16(-low)))
+        out = contrasts[r]
+        for x in range(columns // 2):
+            out[x] = max(best[2 * x], best[2 * x + 1]) * np.float32(0.25)
+    return contrasts
+
+
+@cache
+def _templates() -> tuple[Array, Array]:
+    """A disc of 5 px and lines of 2 x 12 px in 12 directions: their pixels, and where each ends."""
+    y, x = np.mgrid[-TEMPLATE_REACH : TEMPLATE_REACH + 1, -TEMPLATE_REACH : TEMPLATE_REACH + 1]
+    shapes = [np.hypot(x, y) <= 2.3]
+    for angle in np.arange(12) * np.pi / 12:
+        turned = (x - 0.5 + 1j * (y - 0.45)) * np.exp(-1j * angle)
+        shapes.append((np.abs(turned.real) <= 6) & (np.abs(turned.imag) <= 0.95))
+    pixels = np.concatenate([np.argwhere(shape) for shape in shapes])
+    return np.ascontiguousarray(pixels), np.cumsum([shape.sum() for shape in shapes])
+
+
+@kernel
+def _look_closer(
+    grey: Array, contrasts: Array, doubtful: float, certain: float, pixels: Array, ends: Array
+) -> None:
+    """Raise doubtful cells to the best template's mean, tried at 4x4 places round the cell."""
+    height, width = grey.shape
+    stride = 2 * TEMPLATE_REACH + CELL
+    patch = np.zeros(stride * (stride + 2), np.int16)
+    offsets = (pixels[:, 0] * stride + pixels[:, 1]).astype(np.uint64)
+    lanes = 96  # Covers four rows of the patch, in whole vectors.
+    sums, used = np.empty(lanes, np.int16), np.zeros(lanes, np.int16)
+    for place in range(CELL * stride):
+        used[place] = place % stride < CELL
+    for r in range(len(contrasts)):
+        for k in range(contrasts.shape[1]):
+            if not doubtful < contrasts[r, k] < certain:
+                continue
+            top, left = CELL * r + 1 - TEMPLATE_REACH, CELL * k + 1 - TEMPLATE_REACH
+            patch[:] = 0
+            for y in range(max(top, 0), min(top + stride, height)):
+                for x in range(max(left, 0), min(left + stride, width)):
+                    patch[np.uint64((y - top) * stride + x - left)] = np.int16(grey[y, x]) - ZERO
+            first = 0
+            for end in ends:
+                sums[:] = 0
+                for n in range(first, end):
+                    for j in range(lanes):
+                        sums[j] += patch[offsets[n] + np.uint64(j)]
+                best = np.int16(0)
+                for j in range(lanes):
+                    best = max(best, np.int16(abs(sums[j]) * used[j]))
+                contrasts[r, k] = max(contrasts[r, k], best / (end - first))
+                first = end

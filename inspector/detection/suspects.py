@@ -1,0 +1,100 @@
+"""The pixels round everything that scored over the limit, ready for a second clustering."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import cv2
+import numpy as np
+
+from inspector.detection.flatten import ZERO
+from inspector.detection.marks import CELL, CUT_OFF, Marks
+from inspector.detection.result import Array
+from inspector.detection.strip import Strip
+
+JOINS = 0.6  # A cell with this score belongs to a defect that it touches.
+ANCHORS = 0.8
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """Pixels in groups, one group for each suspected defect."""
+
+    x: Array
+    y: Array
+    likeness: Array
+    """From 0, like the sound product, to 1, like the defect."""
+    contrast: Array
+    anchor: Array
+    """Whether the pixel is in the part that raised the suspicion."""
+    group: Array
+    scores: Array
+    """Per group."""
+    bulges: Array
+    """Per group: 1 for a lump, -1 for a neck, 0 for a mark on the surface."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Suspects"]) -> "Suspects":
+        if len(parts) == 1:
+            return parts[0]
+        columns = {f.name: [getattr(part, f.name) for part in parts] for f in fields(cls)}
+        firsts = np.cumsum([0, *(len(part.scores) for part in parts[:-1])])
+        columns["group"] = [part.group + n for part, n in zip(parts, firsts, strict=True)]
+        return cls(**{name: np.concatenate(arrays) for name, arrays in columns.items()})
+
+
+def group_maxima(values: Array, group: Array, count: int) -> Array:
+    maxima = np.full(count, -np.inf, np.float32)
+    np.maximum.at(maxima, group, values.astype(np.float32))
+    return maxima
+
+
+def group_means(values: Array, group: Array, count: int) -> Array:
+    return np.bincount(group, values, count) / np.maximum(np.bincount(group, minlength=count), 1)
+
+
+def marked_suspects(strip: Strip, residual: Array, marks: Marks) -> Suspects:
+    rows, columns, cell_group, scores = _grouped_cells(marks.scores)
+    within = np.arange(CELL * CELL)
+    r = (CELL * rows[:, None] + within // CELL).ravel()
+    c = (CELL * columns[:, None] + within % CELL).ravel()
+    height, length, channels = residual.shape
+    on_product = (r >= strip.margin) & (r < height - strip.margin) & (c < length)
+    if strip.hidden is not None:
+        on_product &= ~strip.hidden[np.minimum(r, height - 1), np.minimum(c, length - 1)]
+    r, c, group = r[on_product], c[on_product], np.repeat(cell_group, CELL * CELL)[on_product]
+    anchor = np.repeat(marks.scores[rows, columns] > ANCHORS, CELL * CELL)[on_product]
+
+    # The rim cannot be judged, so it follows the row next to it.
+    place = r.clip(strip.rim, height - strip.rim - 1) * length + c
+    own, around = (
+        np.take(image.reshape(-1, channels), place, 0).astype(np.float32) - ZERO
+        for image in (residual, cv2.blur(residual, (5, 5)))
+    )
+    # Measured towards the colour of its surroundings, half of a pixel's noise cancels.
+    mean = np.full(channels, 1 / channels, np.float32)
+    strength = np.sqrt((around * around) @ mean)
+    departure = (own * around) @ mean / np.maximum(strength, 1e-3)
+    clear = (departure > 0.6 * marks.limit) & (strength > 0.4 * marks.limit)
+    level = np.maximum(group_means(departure[clear], group[clear], len(scores)), 0.8 * marks.limit)
+    return Suspects(
+        *strip.to_frame(r, c),
+        likeness=(departure / level[group]).clip(0, 1),
+        contrast=own @ mean,
+        anchor=anchor,
+        group=group,
+        # Scores level off with the residual's cut-off; contrast beyond it still ranks defects.
+        scores=scores * np.maximum(1, level / (CUT_OFF * marks.limit)),
+        bulges=np.zeros(len(scores)),
+    )
+
+
+def _grouped_cells(scores: Array) -> tuple[Array, Array, Array, Array]:
+    """The rows, columns and groups of the cells round each defect, and each group's score."""
+    near = cv2.dilate((scores > JOINS).view(np.uint8), np.ones((3, 3), np.uint8))
+    count, labels = cv2.connectedComponents(near)
+    rows, columns = np.divmod(np.flatnonzero(near.view(bool)), scores.shape[1])
+    label = labels[rows, columns]
+    best = group_maxima(scores[rows, columns], label, count)
+    over = best >= 1
+    kept = over[label]
+    return rows[kept], columns[kept], (np.cumsum(over) - 1)[label[kept]], best[over]
