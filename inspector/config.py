@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeInt,
@@ -45,6 +46,12 @@ __all__ = [
 _settings_folder: ContextVar[Path] = ContextVar("settings_folder")
 
 
+def _not_empty(path: object) -> object:
+    if path == "":
+        raise ValueError("should not be empty")
+    return path
+
+
 def _anchored(path: Path) -> Path:
     return (_settings_folder.get(Path()) / path).absolute()
 
@@ -61,7 +68,7 @@ def _camera_name(name: str) -> str:
     return _topic_level(name)
 
 
-LocalPath = Annotated[Path, AfterValidator(_anchored)]
+LocalPath = Annotated[Path, BeforeValidator(_not_empty), AfterValidator(_anchored)]
 Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9_:%-]{1,63}(\.[A-Za-z0-9_:%-]{1,63})*\.?$")]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
@@ -107,8 +114,11 @@ class VideoCamera(View):
         """The path without the places where cameras take a password."""
         if not self.is_url:
             return self.path
-        without_login = re.sub(r"://.*@", "://***@", self.path)
-        return re.sub(r"([?=;]).*", r"\1***", without_login)
+        scheme, rest = self.path.split("://", 1)
+        login, at, location = rest.rpartition("@")
+        if re.search("[?=;]", login):  # The @ may be inside a password in the query.
+            return f"{scheme}://***"
+        return f"{scheme}://{'***@' if at else ''}" + re.sub(r"([?=;]).*", r"\1***", location)
 
 
 class SimulatorCamera(View):
@@ -222,6 +232,9 @@ def load_settings(path: Path | None) -> Settings:
     token = _settings_folder.set(path.parent if path else Path())
     try:
         tables: dict[str, Any] = tomllib.loads(_read_text(path)) if path else {}
+        for key in tables:
+            if key.startswith("_"):  # BaseSettings would take it for an option of its own.
+                raise SettingsError(f"{origin}: {key}: unknown key")
         return _OverriddenSettings(**tables)
     except ValidationError as error:
         raise SettingsError(f"{origin}: {'; '.join(map(_describe, error.errors()))}") from None
