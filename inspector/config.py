@@ -255,16 +255,20 @@ def _read_text(path: Path) -> str:
 
 def _describe(error: ErrorDetails) -> str:
     """Name the key as the file spells it. The value is left out: it may be a secret."""
-    keys = [str(key) for key in error["loc"]]
+    keys = [str(key) if str(key).isprintable() else repr(key) for key in error["loc"]]
     # Pydantic puts the chosen member of a union into the location.
     if keys[:1] == ["cameras"]:
         del keys[2:3]
     elif keys[:1] == ["algorithm"]:
         keys = [key for key in keys if key not in algorithms.available()]
+    if error["type"] == "union_tag_invalid":
+        choice = error["ctx"]
+        keys.append("kind" if keys[0] == "cameras" else "name")
+        return f"{'.'.join(keys)}: {choice['tag']!r} is not one of {choice['expected_tags']}"
     problem = {
         "extra_forbidden": "unknown key",
         "missing": "is required",
         "union_tag_not_found": "needs a kind: folder, video or simulator",
         "string_pattern_mismatch": "should be a host name or an address, with no scheme",
     }.get(error["type"], error["msg"].removeprefix("Value error, "))
-    return f"{'.'.join(key if key.isprintable() else repr(key) for key in keys)}: {problem}"
+    return f"{'.'.join(keys)}: {problem}"

@@ -1,6 +1,7 @@
 """Picture files: which count, in what order, and their pixels."""
 
 import os
+import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,14 @@ from natsort import natsort_keygen
 from inspector.detection.result import Image
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pnm", ".pbm", ".pgm", ".ppm")
+
+# By signature: the first link's place, the formats of a link and of a count, an entry's size.
+_TIFF_LAYOUTS = {
+    b"II*\0": (4, "<I", "<H", 12),
+    b"MM\0*": (4, ">I", ">H", 12),
+    b"II+\0": (8, "<Q", "<Q", 20),
+    b"MM\0+": (8, ">Q", ">Q", 20),
+}
 
 natural_key = natsort_keygen()
 """Sort key for names that puts `2.png` before `10.png`."""
@@ -85,9 +94,26 @@ def decode_pages(content: bytes, name: str) -> list[Page]:
         decoded = False
     if not decoded:
         return [Page(name, None, "cannot decode the file: empty, damaged or not a picture")]
-    if len(images) == 1:
-        return [Page(name, images[0])]
-    return [Page(f"{name}#{number}", image) for number, image in enumerate(images, 1)]
+    pages = [Page(f"{name}#{number}", image) for number, image in enumerate(images, 1)]
+    if _tiff_goes_on_after(content, len(pages)):
+        problem = "cannot decode this page or any later one: the file is damaged or cut short"
+        pages.append(Page(f"{name}#{len(pages) + 1}", None, problem))
+    return pages if len(pages) > 1 else [Page(name, images[0])]
+
+
+def _tiff_goes_on_after(content: bytes, pages: int) -> bool:
+    """OpenCV reports success for the pages before a break, so follow the links between them."""
+    if content[:4] not in _TIFF_LAYOUTS:
+        return False
+    link_at, link, count, entry_size = _TIFF_LAYOUTS[content[:4]]
+    try:
+        for _ in range(pages):
+            (page_at,) = struct.unpack_from(link, content, link_at)
+            (entries,) = struct.unpack_from(count, content, page_at)
+            link_at = page_at + struct.calcsize(count) + entries * entry_size
+        return bool(struct.unpack_from(link, content, link_at)[0])
+    except struct.error:
+        return True
 
 
 def _as_text(name: str) -> str:

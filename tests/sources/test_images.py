@@ -39,3 +39,11 @@ def test_a_name_that_is_not_utf8_becomes_text(tmp_path):
     (page,) = read_pages(tmp_path / "gone.png", os.fsdecode(b"\xe4.png"))
     assert page.name == r"\xe4.png"
     assert "No such file" in page.problem
+
+
+def test_pages_missing_from_a_tiff_are_not_passed_over():
+    content = cv2.imencodemulti(".tif", [frame(False)] * 3)[1].tobytes()
+    first, missing = decode_pages(content[: len(content) // 2], "a.tif")
+    assert (first.name, first.problem) == ("a.tif#1", None)
+    assert (missing.name, missing.image) == ("a.tif#2", None)
+    assert "cut short" in missing.problem
