@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         return results
 
     cv2.setNumThreads(1)  # The files already run side by side.
-    workers = args.workers or settings.workers or len(os.sched_getaffinity(0))
+    workers = args.workers or settings.worker_count
     ahead = workers * _FILES_AHEAD_PER_WORKER
     try:
         with (
