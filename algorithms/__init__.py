@@ -5,4 +5,12 @@ from algorithms.jit import kernel
 from algorithms.registry import AnyAlgorithm, available, configure
 from algorithms.segmentation import Segmentation, segment
 
-__all__ = ["Algorithm", "AnyAlgorithm", "Segmentation", "available", "configure", "kernel", "segment"]
+__all__ = [
+    "Algorithm",
+    "AnyAlgorithm",
+    "Segmentation",
+    "available",
+    "configure",
+    "kernel",
+    "segment",
+]

@@ -117,7 +117,8 @@ def _corrected(algorithm: Algorithm, found: Fit, sample: Survey, tolerance: floa
         anchor = found.centres
         target = _step(_points(algorithm, found.survey))(anchor)
         step = _unbiased(sample_step, anchor, target, _scarce(points, anchor))
-        found = iterate(step, found, algorithm, tolerance)
+        again = iterate(step, replace(found, iterations=0), algorithm, tolerance)
+        found = replace(again, iterations=max(found.iterations, again.iterations))
         # What is left of the bias is a small share of the distance travelled since the pass.
         travelled = np.abs(found.centres - anchor).max()
         if not found.converged or travelled < 2 * algorithm.disagreement:

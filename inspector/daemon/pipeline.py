@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from functools import partial
 from threading import Event
 
+from inspector.batch import inspect_page
 from inspector.config import FolderCamera, Settings, SimulatorCamera
 from inspector.daemon.conveyor import Conveyor, Job
-from inspector.detection.result import Inspection, Verdict
+from inspector.detection.result import Verdict
 from inspector.messages import Alert, CameraStatus, Result
 from inspector.outputs.metrics import Metrics
 from inspector.outputs.mqtt import Publisher
 from inspector.outputs.web import HealthReport
 from inspector.sources.folder import FolderSource
-from inspector.sources.images import Page
 from inspector.sources.protocol import Health, Source
 from inspector.sources.simulator import SimulatorSource
 from inspector.sources.video import RecordingSource, StreamSource
@@ -100,7 +100,7 @@ class Pipeline:
         with self.metrics.stages.labels("decode").time():
             pages = job.capture.load()
         for page in pages:
-            inspection = self._inspect_page(job.camera, page)
+            inspection = inspect_page(self._detectors[job.camera], page)
             for stage, seconds in inspection.stage_seconds.items():
                 self.metrics.stages.labels(stage).observe(seconds)
             yield Result.of(
@@ -112,15 +112,6 @@ class Pipeline:
                 algorithm=self._settings.algorithm.name,
                 latency_s=time.monotonic() - job.capture.arrived,
             )
-
-    def _inspect_page(self, camera: str, page: Page) -> Inspection:
-        if page.image is None:
-            return Inspection.refused(str(page.problem))
-        try:
-            return self._detectors[camera].inspect(page.image)
-        except Exception as error:  # One strange frame must not stop the line's inspection.
-            log.exception("camera %s: the detector failed on frame %r", camera, page.name)
-            return Inspection.refused(f"the detector failed: {error!r}")
 
     def _set_status(self, camera: str, problem: str | None) -> None:
         status = self._statuses[camera] = CameraStatus(

@@ -45,13 +45,15 @@ class Bulges:
 def score_bulges(cable: Cable, ignored: Array | None, sensitivity: float) -> Bulges:
     diameters, count = cable.diameters, len(cable.along)
     smallest = max(SMALLEST_PX, 5 * cable.jitter)
-    scores = [(diameters - cable.diameter) / max(OVERALL_LIMIT * cable.diameter, 2 * smallest)]
+    doubt = 0.2 * max(cable.blur - 4, 0)  # A soft edge seems to move when its shading does.
+    overall = max(OVERALL_LIMIT * cable.diameter, 2 * smallest) + doubt
+    scores = [(diameters - cable.diameter) / overall]
     for distance, change in LIMITS:
         lag = min(max(round(distance * cable.diameter * count / cable.axes.length), 2), count - 1)
         padded = np.pad(diameters, lag, "reflect")
         before, after = diameters - padded[:count], diameters - padded[2 * lag :]
         common = middle(np.array([before, after, np.zeros(count)]))
-        scores.append(common / max(change * cable.diameter, smallest))
+        scores.append(common / (max(change * cable.diameter, smallest) + doubt))
     worst = np.array(scores)[np.abs(scores).argmax(axis=0), np.arange(count)]
     if ignored is not None:
         across = np.rint(cable.edges).astype(int).clip(0, cable.axes.breadth - 1)
@@ -101,4 +103,6 @@ def _slivers(cable: Cable, first: int, last: int, score: float) -> Suspects:
         parts.append([column.ravel() for column in (x, y, likeness, contrast, between)])
     x, y, likeness, contrast, anchor = map(np.concatenate, zip(*parts, strict=True))
     group = np.zeros(len(x), np.int64)
-    return Suspects(x, y, likeness, contrast, anchor, group, np.array([abs(score)]), np.array([sign]))
+    return Suspects(
+        x, y, likeness, contrast, anchor, group, np.array([abs(score)]), np.array([sign])
+    )

@@ -12,6 +12,7 @@ from inspector.detection.sampling import Axes
 from inspector.detection.series import extended, middle, running_line, running_median
 
 SEARCH = 0.35  # Of the diameter: how far an edge may stray from the rough band.
+INWARD = (1, -1)
 SEEN = 0.35  # Of an edge's usual step.
 
 
@@ -26,6 +27,8 @@ class Cable:
     """2 x stations: False where an edge was filled in from its neighbours."""
     jitter: float
     """How far a single measurement of an edge strays, in pixels."""
+    blur: float
+    """How many pixels the softer edge is spread over."""
 
     @cached_property
     def diameters(self) -> Array:
@@ -57,27 +60,35 @@ def _follow(band: Band) -> Cable | None:
     guide = extended(along, band.along, band.guide)
     reach = max(SEARCH * band.diameter, 10)
     step = max(1, int(reach / 20))
-    rough = [_track(axes, along, guide + offset, reach, step) for offset in band.edges]
+    blurs = np.minimum(band.blurs, band.diameter / 5)
+    rough = [
+        _track(axes, along, guide + band.edges[side], reach, step * INWARD[side], blurs[side])
+        for side in (0, 1)
+    ]
     seen = np.array([strength > SEEN for _, strength in rough])
     if seen.any(axis=0).mean() < 0.85 or seen.mean(axis=1).min() < 0.55:
         return None
     edges = _filled(np.array([edge for edge, _ in rough]), seen, guide)
-    edges = np.array([_smoothed(edge, spacing) for edge in edges])
-    measured = np.array([_track(axes, along, edge, step + 3, 1)[0] for edge in edges])
-    measured = _filled(measured, seen, guide)
-    edges = np.array([_smoothed(edge, spacing) for edge in measured])
+    edges = _smoothed(edges, guide, spacing)
+    fine = [
+        _track(axes, along, edge, step + 4 + blur / 2, inward * (1 + int(blur / 12)), blur)[0]
+        for edge, blur, inward in zip(edges, blurs, INWARD, strict=True)
+    ]
+    measured = _filled(np.array(fine), seen, guide)
+    edges = _smoothed(measured, guide, spacing)
     if middle(edges[1] - edges[0]) < THINNEST_PX:
         return None
     jitter = 1.48 * float(middle(np.abs(measured - edges), 1).max())
-    return Cable(axes, along, edges, seen, jitter)
+    return Cable(axes, along, edges, seen, jitter, float(blurs.max()))
 
 
-def _smoothed(edge: Array, spacing: float) -> Array:
-    steady = running_median(edge, 2)
-    # The two ends have no neighbours on one side to outvote them.
-    steady[0] = sorted((edge[0], steady[1], 3 * steady[2] - 2 * steady[3]))[1]
-    steady[-1] = sorted((edge[-1], steady[-2], 3 * steady[-3] - 2 * steady[-4]))[1]
-    return running_line(steady, np.ones(len(edge)), max(1.0, 5 / spacing))
+def _smoothed(edges: Array, guide: Array, spacing: float) -> Array:
+    """Without the detours round dust that touches the cable, at the ends too."""
+    ones = np.ones(len(guide))
+    course = running_line(guide, ones, len(guide) / 24)
+    mirrored = np.concatenate([[3, 2], np.arange(len(guide)), [-3, -4]])
+    steady = (running_median((edge - course)[mirrored], 2)[2:-2] + course for edge in edges)
+    return np.array([running_line(edge, ones, max(1.0, 5 / spacing)) for edge in steady])
 
 
 def _filled(edges: Array, seen: Array, guide: Array) -> Array:
@@ -89,27 +100,31 @@ def _filled(edges: Array, seen: Array, guide: Array) -> Array:
     def bridged(values: Array, known: Array) -> Array:
         return np.asarray(np.interp(index, index[known], values[known]))
 
-    width = bridged(running_median(edges[1] - edges[0], 2), seen.all(axis=0))
+    width = bridged(running_median(edges[1] - edges[0], 2), seen[0] & seen[1])
     upper = np.where(seen[0], edges[0], edges[1] - width)
-    upper = guide + bridged(upper - guide, seen.any(axis=0))
+    upper = guide + bridged(upper - guide, seen[0] | seen[1])
     return np.array([upper, np.where(seen[1], edges[1], upper + width)])
 
 
 def _track(
-    axes: Axes, along: Array, expected: Array, reach: float, step: int
+    axes: Axes, along: Array, expected: Array, reach: float, step: int, blur: float
 ) -> tuple[Array, Array]:
-    """An edge's place at each station, and its step there as a share of the usual one."""
-    half = int(reach / step) + 3
+    """An edge's place at each station, and its step there as a share of the usual one.
+
+    Rows are read `step` pixels apart, from the backdrop inwards.
+    """
+    scale = max(3, round(blur / abs(step) / 2))  # On a soft edge, a short filter would hop about.
+    half = int(reach / abs(step)) + scale + 1
     top = np.rint(expected) - half * step
-    slope = slopes(axes.sections(along, top, step, 2 * half + 1), 3)
+    slope = slopes(axes.sections(along, top, step, 2 * half + 1), scale)
     usual = middle(slope[:, half - 1 : half + 2].mean(axis=1))
     strength = slope @ (usual / max(float(usual @ usual), 1.0))
-    rows, strengths = _best_path(np.ascontiguousarray(strength[:, 2:-2]))
-    return top + (rows + 2) * step, strengths
+    rows, strengths = _best_path(strength, scale)
+    return top + (rows + (scale + 1) / 2) * step, strengths
 
 
 @kernel
-def _best_path(strength: Array) -> tuple[Array, Array]:
+def _best_path(strength: Array, scale: int) -> tuple[Array, Array]:
     """The steady path along ridges of `strength`, near the middle row where there is a choice."""
     count, rows = strength.shape
     total = np.zeros((count + 1, rows), np.float32)
@@ -133,22 +148,24 @@ def _best_path(strength: Array) -> tuple[Array, Array]:
         for r in range(max(row - leap, 0), min(row + leap + 1, rows)):
             if total[k + 1, r] - leap_cost * abs(r - came) > best:
                 best, row = total[k + 1, r] - leap_cost * abs(r - came), r
-        places[k], strengths[k] = _summit(strength[k], row)
+        places[k], strengths[k] = _outer_flank(strength[k], row, scale)
     return places, strengths
 
 
 @kernel
-def _summit(values: Array, row: int) -> tuple[float, float]:
-    """The centre of mass of the top of the ridge that `row` lies on, and the ridge's height."""
+def _outer_flank(values: Array, row: int, scale: int) -> tuple[float, float]:
+    """Where the ridge that `row` lies on falls to half its height, outwards; and that height.
+
+    Shading and marks shift a soft edge's steepest point, but hardly its outer flank.
+    """
     for step in (1, -1):
-        for _ in range(3):
+        for _ in range(scale):
             if 0 <= row + step < len(values) and values[row + step] > values[row]:
                 row += step
-    level = 0.6 * values[row]
-    mass = moment = 0.0
-    for step in (1, -1):
-        r = row if step > 0 else row - 1
-        while 0 <= r < len(values) and values[r] > level and abs(r - row) <= 4:
-            mass, moment = mass + values[r] - level, moment + (values[r] - level) * r
-            r += step
-    return (moment / mass if mass > 0 else float(row)), float(values[row])
+    height = values[row]
+    level = min(height, 1.2) / 2
+    while row > 0 and values[row - 1] > level > 0:
+        row -= 1
+    if row == 0 or level <= 0:
+        return float(row), float(height)
+    return float(row - (values[row] - level) / (values[row] - values[row - 1])), float(height)

@@ -6,16 +6,17 @@ import cv2
 import numpy as np
 
 from algorithms import Algorithm, kernel, segment
-from inspector.detection.light import smooth_light
+from inspector.detection.framing import CannotJudge
+from inspector.detection.light import follow_sheen, smooth_light
 from inspector.detection.result import Array
 from inspector.detection.sampling import Axes
 from inspector.detection.series import middle, quantile
 from inspector.detection.strip import Strip
 
 ZERO = 128  # A residual of nothing, in 8 bits.
-SOUND_WITHIN = 13.0  # Grey levels: cells this close to the model may reshape it.
 CLASSES_APART = 20.0
 DIE_LINE_DEPTH = 10.0
+GLITTER = 0.25
 PEDESTAL = 24.0  # Keeps ratios of dark pixels steady.
 
 
@@ -76,6 +77,8 @@ def sound_level(surveyed: Survey, algorithm: Algorithm) -> Array:
     """Cluster the flattened frame. The larger class is sound, unless both are much the same."""
     flattened, visible = surveyed.flattened, _coarse_rows(surveyed.visible)
     colours = flattened[visible]
+    if not len(colours):
+        raise CannotJudge("the areas to ignore leave none of the product in view")
     shown = np.where(visible[:, :, None], flattened, middle(colours))
     # Noise has no classes to converge on, and real classes are apart after a few steps.
     steps = min(algorithm.max_iterations, 4)
@@ -83,7 +86,7 @@ def sound_level(surveyed: Survey, algorithm: Algorithm) -> Array:
     labels = classes.labels[visible]
     larger = classes.centres[np.bincount(labels).argmax()]
     alike = np.abs(classes.centres - larger).max(axis=1) < CLASSES_APART
-    return middle(colours[alike[labels]])
+    return np.asarray(middle(colours[alike[labels]]))
 
 
 def sound_model(strip: Strip, surveyed: Survey, level: Array) -> Model:
@@ -92,12 +95,12 @@ def sound_model(strip: Strip, surveyed: Survey, level: Array) -> Model:
     # Sheen changes slowly along a cable and quickly across it.
     reach = np.clip(0.8 * rows / length, 1 / 24, 1 / 7) if strip.cable else 1 / 12
     sigmas = (float(reach * knots), 0.5 if strip.cable else 2.0)
-    sheen = _sheen(surveyed.flattened - level, _coarse_rows(surveyed.visible), sigmas)
+    sheen = follow_sheen(surveyed.flattened - level, _coarse_rows(surveyed.visible), sigmas)
     grid = surveyed.base + level + _resized(sheen, surveyed.base.shape)
     rows_each = 1 if strip.cable else 1 + rows // 256
     levels = cv2.add(grid, 0.0, dtype=cv2.CV_8U)
     expected = _resized(levels, (-(-rows // rows_each), length, channels))
-    slack = _slack(middle(grid, 1), strip) if strip.cable else np.zeros((rows, 2), np.uint8)
+    slack = _slack(middle(grid, 1), sheen, strip) if strip.cable else np.zeros((rows, 2), np.uint8)
     return Model(expected, rows_each, slack)
 
 
@@ -107,14 +110,15 @@ def _resized(grid: Array, shape: tuple[int, ...]) -> Array:
 
 def _coarse_rows(grid: Array) -> Array:
     count = min(len(grid) // 2, 32)
-    return grid[((np.arange(count) + 0.5) * len(grid) / count).astype(int)]
+    return grid.take(((np.arange(count) + 0.5) * len(grid) / count).astype(int), 0)
 
 
 def _coarse(grid: Array) -> Array:
-    """Fewer rows, each a median of five, so that a thin line along the product leaves no trace."""
+    """Fewer rows, each a median of seven, so that a thin line along the product leaves no trace."""
     rows = _coarse_rows(np.arange(len(grid)))
-    spread = max(1, len(grid) // len(rows) // 4)
-    return middle(grid[(rows + spread * np.arange(-2, 3)[:, None]).clip(0, len(grid) - 1)])
+    spread = max(1, len(grid) // len(rows) // 6)
+    sevens = (rows + spread * np.arange(-3, 4)[:, None]).clip(0, len(grid) - 1)
+    return np.asarray(middle(grid[sevens]))
 
 
 def _cable_base(cells: Array, visible: Array, rim: int) -> Array:
@@ -124,13 +128,21 @@ def _cable_base(cells: Array, visible: Array, rim: int) -> Array:
     lifted = cells + np.float32(PEDESTAL)
     face = _coarse(lifted[rim:-rim])
     usual = middle(face[:, shown], 1)[:, None]
-    brightness = middle(face / usual) * usual.mean(axis=0)
+    brightness = middle(face / usual)
+    # A long blot may fill most of a row, or of a section. Its sections are rougher than sound ones.
+    shape = face / brightness
+    roughness = np.abs(np.diff(shape, 2, axis=0)).sum(axis=(0, 2))
+    smoothest = shown & (roughness <= quantile(roughness[shown], 0.25))
+    misfit = np.sqrt(((shape - middle(shape[:, smoothest], 1)[:, None]) ** 2).mean(axis=(0, 2)))
+    plain = shown & (misfit <= 1.3 * quantile(misfit[shown], 0.25) + 3)
+    knots = np.flatnonzero(plain)
+    between = np.arange(knots[0], knots[-1] + 1)
+    for channel in brightness.T:
+        channel[between] = np.interp(between, knots, channel[knots])
+    brightness *= usual.mean(axis=0)
     light = smooth_light(brightness[None], shown[None])
-    light += middle((brightness - light[0])[shown])
+    light += middle((brightness - light[0])[plain])
     gain = np.maximum(light / usual.mean(axis=0), 0.1)
-    # A long blot may fill most of a row. Sections through it are rougher than sound ones.
-    roughness = (np.diff(face / gain, 2, axis=0) ** 2).mean(axis=2).sum(axis=0)
-    plain = shown & (roughness <= 1.6 * quantile(roughness[shown], 0.25) + 400)
     profile = _without_die_lines(middle((lifted / gain)[:, plain], 1), rim)
     return np.asarray(profile[:, None] * gain - PEDESTAL, np.float32)
 
@@ -149,46 +161,18 @@ def _without_die_lines(profile: Array, rim: int) -> Array:
     return np.column_stack([np.interp(rows, rows[~valley], c[~valley]) for c in profile.T])
 
 
-def _sheen(residual: Array, visible: Array, sigmas: tuple[float, float]) -> Array:
-    """Follow what changes gradually, growing out from the cells that already fit."""
-    sheen = np.zeros_like(residual)
-    along, across = sigmas
-    for closer in (1, 1, 0.7, 0.5, 0.4, 0.4):
-        fitting = _fitting(residual - sheen, visible, closer < 1)
-        weighted = cv2.GaussianBlur(fitting, (0, 0), along * closer, None, across, cv2.BORDER_REFLECT)
-        sheen += weighted[:, :, :-1] / (weighted[:, :, -1:] + np.float32(0.05))
-    return sheen
-
-
-@kernel
-def _fitting(residual: Array, visible: Array, lighter_only: bool) -> Array:
-    """Each cell's residual times its weight, then the weight. Gloss only ever adds light."""
-    rows, knots, channels = residual.shape
-    weighted = np.zeros((rows, knots, channels + 1), np.float32)
-    for r in range(rows):
-        for k in range(knots):
-            power = 0.0
-            for c in range(channels):
-                power += residual[r, k, c] ** 2 / channels
-            reach = SOUND_WITHIN
-            if lighter_only:
-                reach *= 1.3 if residual[r, k, channels // 2] > 0 else 0.6
-            if visible[r, k] and power < reach**2:
-                for c in range(channels):
-                    weighted[r, k, c] = residual[r, k, c]
-                weighted[r, k, channels] = 1
-    return weighted
-
-
-def _slack(profile: Array, strip: Strip) -> Array:
+def _slack(profile: Array, sheen: Array, strip: Strip) -> Array:
     """A pixel may look like the rows next to its own. The rim may look like anything."""
     assert strip.cable
     rows = np.arange(len(profile))
     reach = 0.7 + strip.cable.jitter
-    near_edge = np.minimum(rows, rows[::-1]) < strip.rim + strip.margin
-    shift = reach * np.where(near_edge, 2, 1) * np.array([-1, 1])[:, None]
+    near_edge = np.minimum(rows, rows[::-1]) < strip.rim + strip.margin + 1.5 * strip.cable.blur
+    shift = (reach + near_edge * (reach + 0.1 * strip.cable.blur)) * np.array([-1, 1])[:, None]
     changes = np.array([np.interp(rows + shift, rows, c) - c for c in profile.T])
     slack = np.column_stack([-changes.min(axis=(0, 1)), changes.max(axis=(0, 1))])
+    # Gloss that comes and goes also glitters.
+    gloss = np.ptp(sheen.mean(axis=2), axis=1)[:, None]
+    slack += GLITTER * np.maximum(_resized(gloss, (len(rows), 1)) - 12, 0)
     slack[: strip.rim] = slack[-strip.rim :] = 255
     return np.asarray(slack.clip(0, 255), np.uint8)
 

@@ -41,7 +41,7 @@ def frame_of(image: Image, view: View) -> Framed:
         raise CannotJudge(f"too small: {width}x{height}, under {SMALLEST_PX} pixels on a side")
     pixels = np.atleast_3d(to_8bit(image))[y : y + height, x : x + width, :3]
     turned = pixels.swapaxes(0, 1)
-    top, bottom, left, right = map(_dark_border, (pixels, pixels[::-1], turned, turned[::-1]))
+    top, bottom, left, right = map(_blank_border, (pixels, pixels[::-1], turned, turned[::-1]))
     pixels = np.ascontiguousarray(pixels[top : height - bottom, left : width - right])
     x, y = x + left, y + top
     ignored = np.zeros(pixels.shape[:2], bool) if view.ignore else None
@@ -69,8 +69,8 @@ def _thumbnail_extremes(pixels: Array) -> tuple[Array, Array]:
     return planes.min(axis=0), planes.max(axis=0)
 
 
-def _dark_border(pixels: Array) -> int:
-    """How many leading rows a camera left dark, plus one that compression may have smeared."""
-    sums = pixels[: DEEPEST_BORDER + 2, :: pixels.shape[1] // 200 + 1].sum(axis=(1, 2))
-    depth = int(np.argmin(sums < 0.75 * sums[-1]))
+def _blank_border(pixels: Array) -> int:
+    """How many leading rows a camera left blank, plus one that compression may have smeared."""
+    means = pixels[: DEEPEST_BORDER + 2, :: pixels.shape[1] // 200 + 1].mean(axis=(1, 2))
+    depth = int(np.argmin((means < 0.75 * means[-1]) | (255 - means < 0.5 * (255 - means[-1]))))
     return min(depth + (depth > 0), len(pixels) // 8)

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from algorithms import kernel
@@ -9,6 +10,9 @@ from inspector.detection.result import Array
 from inspector.detection.series import middle
 
 DEGREE = 6
+SOUND_WITHIN = 15.0  # Grey levels: a cell this close to its sound neighbours is sound too.
+SHARP_ACROSS = 38.0  # Grey levels over two rows: a defect's outline, where sheen has none.
+SHARP_ALONG = 21.0
 
 
 def smooth_light(cells: Array, visible: Array) -> Array:
@@ -30,6 +34,46 @@ def smooth_light(cells: Array, visible: Array) -> Array:
         coefficients = np.linalg.solve(*_normal_equations(steps, rises, weight.astype(np.float32)))
         misfit = np.abs(rises - steps.T @ coefficients).sum(axis=1)
     return np.asarray((values @ coefficients).reshape(cells.shape), np.float32)
+
+
+def follow_sheen(residual: Array, visible: Array, sigmas: tuple[float, float]) -> Array:
+    """The part of a residual that comes and goes gradually along the rows, as gloss does."""
+    weight = _gradual(residual, visible)[:, :, None]
+    sheen = np.zeros_like(residual)
+    for closer in (1, 0.7, 0.5, 0.35):
+        weighted = np.concatenate([(residual - sheen) * weight, weight], axis=2)
+        along, across = sigmas[0] * closer, sigmas[1]
+        blurred = cv2.GaussianBlur(weighted, (0, 0), along, None, across, cv2.BORDER_REFLECT)
+        sheen += blurred[:, :, :-1] / (blurred[:, :, -1:] + np.float32(0.1))
+    return sheen
+
+
+@kernel
+def _gradual(residual: Array, visible: Array) -> Array:
+    """1 for cells near zero, and for those reached from them in small steps along their row."""
+    rows, knots, channels = residual.shape
+    weight = np.zeros((rows, knots), np.float32)
+    level = np.zeros(channels, np.float32)
+    for r in range(rows):
+        above, row, below = residual[max(r - 1, 0)], residual[r], residual[min(r + 1, rows - 1)]
+        for direction in (1, -1):
+            level[:], misses = 0, 0
+            for n in range(knots):
+                k = n if direction > 0 else knots - 1 - n
+                size = gap = across = along = 0.0
+                for c in range(channels):
+                    size += row[k, c] ** 2 / channels
+                    gap += (row[k, c] - level[c]) ** 2 / channels
+                    across += (below[k, c] - above[k, c]) ** 2 / channels
+                    along += (row[min(k + 1, knots - 1), c] - row[max(k - 1, 0), c]) ** 2 / channels
+                sharp = across > SHARP_ACROSS**2 or along > SHARP_ALONG**2
+                if visible[r, k] and not sharp and min(size, gap) < SOUND_WITHIN**2:
+                    weight[r, k], misses = 1, 0
+                    for c in range(channels):
+                        level[c] += 0.7 * (row[k, c] - level[c])
+                elif (misses := misses + 1) > 2:
+                    level[:] = 0
+    return weight
 
 
 @kernel

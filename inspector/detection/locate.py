@@ -12,7 +12,7 @@ import numpy as np
 from algorithms import kernel
 from inspector.detection.result import Array
 from inspector.detection.sampling import Axes
-from inspector.detection.series import middle, running_median
+from inspector.detection.series import middle, quantile, running_median
 
 SECTIONS = 24
 MOST_ROWS = 360
@@ -30,6 +30,8 @@ class Band:
     guide: Array
     edges: tuple[float, float]
     """Offsets from the guide, the upper or left one first."""
+    blurs: tuple[float, float]
+    """How many pixels each edge is spread over."""
     strength: float
     """The weaker edge's step, in grey levels."""
 
@@ -61,8 +63,17 @@ def _band(axes: Axes) -> Band | None:
     aligned = sections[np.arange(SECTIONS)[:, None], rows.clip(0, sections.shape[1] - 1)]
     profile = middle(aligned)
     steepness = np.sqrt((slopes(profile[None], 2)[0] ** 2).mean(axis=1))
-    first, last = _outer_edges(steepness, max(FAINTEST_EDGE, 5 * float(middle(steepness))))
+    first, last = _outer_edges(steepness, max(FAINTEST_EDGE, 9 * float(middle(steepness))))
     if (last - first) * step < THINNEST_PX:
+        return None
+    if (last - first) > 16 and (_is_line(profile, first) or _is_line(profile[::-1], -1 - last)):
+        return None
+    # A cable crosses the whole frame; a long mark on a surface does not.
+    around = slice(max(first - 4, 0), last + 5)
+    presence = np.einsum(
+        "krc,rc->k", slopes(aligned, 4)[:, around], slopes(profile[None], 4)[0, around]
+    )
+    if quantile(presence, 0.15) < 0.25 * quantile(presence, 0.65):
         return None
     strength = float(min(steepness[first], steepness[last]))
     # A sheen on a plain surface also has two flanks, but they take up most of its width.
@@ -71,7 +82,15 @@ def _band(axes: Axes) -> Band | None:
         _is_sharp(steepness, first) and _is_sharp(steepness, last)
     ):
         return None
-    return Band(axes, along, shifts * step, (float(first * step), float(last * step)), strength)
+    blurs = step * _blur(steepness, first, 1), step * _blur(steepness, last, -1)
+    return Band(axes, along, shifts * step, (first * step, last * step), blurs, strength)
+
+
+def _is_line(profile: Array, row: int) -> bool:
+    """Whether the level soon returns after this edge: then it is a scratch, not an outline."""
+    row %= len(profile)
+    change = np.abs(profile[row : row + 16] - profile[max(row - 3, 0)]).mean(axis=1)
+    return bool(change[7:].max() < 0.3 * change[:7].max())
 
 
 @kernel
@@ -95,7 +114,7 @@ def _align(slope: Array, reach: int) -> Array:
                 match = np.float32(0)
                 for j in range(size - abs(trial) * channels):
                     match += a[j] * b[j]
-                fit = match * (1 - 0.1 * abs(trial - shift - drift) / reach)
+                fit = float(match) * (1 - 0.1 * abs(trial - shift - drift) / reach)
                 if fit > best:
                     best, found = fit, trial
             shift, drift = found, (found - shift + drift) // 2
@@ -104,6 +123,17 @@ def _align(slope: Array, reach: int) -> Array:
             for j in range(size - abs(shift) * channels):
                 a[j] += np.float32(0.25) * (b[j] - a[j])
     return shifts
+
+
+@kernel
+def _blur(steepness: Array, row: int, inward: int) -> float:
+    """The width of an edge's peak at half its height, less the 3 rows that filtering adds."""
+    width = 1
+    for step in (inward, -inward):
+        r = row + step
+        while 0 <= r < len(steepness) and steepness[r] > steepness[row] / 2:
+            r, width = r + step, width + 1
+    return float(max(width - 3, 0))
 
 
 @kernel
@@ -123,6 +153,6 @@ def _outer_edges(steepness: Array, faintest: float) -> tuple[int, int]:
             continue
         if value < steepness[max(row - 3, 0) : row + 4].max():
             continue
-        if value > 0.35 * strongest or _is_sharp(steepness, row):
+        if value > 0.35 * strongest or (3 < row < len(steepness) - 4 and _is_sharp(steepness, row)):
             first, last = row if first < 0 else first, row
     return first, last

@@ -59,7 +59,7 @@ def _halved(image: Array) -> Array:
 
 def _noise(image: Array, side: int) -> float:
     """The standard deviation of a box's mean, from neighbouring boxes, so blots do not count."""
-    return 1.48 / np.sqrt(2) * float(middle(_box_differences(image, side)))
+    return float(1.48 / np.sqrt(2) * middle(_box_differences(image, side)))
 
 
 @kernel
@@ -69,7 +69,7 @@ def _box_differences(image: Array, side: int) -> Array:
     if rows > 0 and columns > 0:
         for n in range(len(differences)):
             top, left = int(n * 0.7548776662 % 1 * rows), int(n * 0.5698402910 % 1 * columns)
-            total = 0
+            total = np.int64(0)
             for y in range(top, top + side):
                 for x in range(left, left + side):
                     total += np.int64(image[y, x]) - np.int64(image[y, x + 2 * side])
@@ -95,7 +95,10 @@ def _strongest_boxes(halved: Array) -> Array:
     """Per cell, the largest absolute mean of the four 4x4 boxes that start in it."""
     rows, columns = halved.shape
     contrasts = np.empty((rows // 2, columns // 2), np.float32)
-    upper, lower = np.full(columns + 1, 2 * ZERO, np.int16), np.full(columns + 1, 2 * ZERO, np.int16)
+    upper, lower = (
+        np.full(columns + 1, 2 * ZERO, np.int16),
+        np.full(columns + 1, 2 * ZERO, np.int16),
+    )
     best = np.empty(columns, np.int16)
     for r in range(rows // 2):
         a, b, c = halved[2 * r], halved[2 * r + 1], halved[min(2 * r + 2, rows - 1)]

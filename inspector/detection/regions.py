@@ -76,7 +76,9 @@ def _closed_up(coordinates: Array) -> Array:
 def _extents(x: Array, y: Array, group: Array, count: int) -> tuple[Array, Array]:
     """Each group's reach along its main direction, and square to that."""
     dx, dy = (v - group_means(v, group, count)[group] for v in (x, y))
-    angle = np.arctan2(*(np.bincount(group, v, count) for v in (2 * dx * dy, dx * dx - dy * dy))) / 2
+    angle = (
+        np.arctan2(*(np.bincount(group, v, count) for v in (2 * dx * dy, dx * dx - dy * dy))) / 2
+    )
     cos, sin = np.cos(angle)[group], np.sin(angle)[group]
     along, across = (
         np.maximum(group_maxima(v, group, count) + group_maxima(-v, group, count) + 1, 0)
@@ -101,15 +103,15 @@ def _region(
         length_px=round(length, 1),
         width_px=round(width, 1),
         contrast=round(float(np.copysign(np.abs(contrast).mean(), contrast.sum())), 1),
-        shape=_shape(length, width, bulge),
+        shape=_shape(length, breadth, width, bulge),
         outline=_outline(mask, (left, top)),
     )
 
 
-def _shape(length: float, width: float, bulge: float) -> Shape:
+def _shape(length: float, breadth: float, width: float, bulge: float) -> Shape:
     if bulge:
         return "lump" if bulge > 0 else "neck"
-    if length >= LINE_RATIO * width:
+    if length >= LINE_RATIO * breadth or length >= max(4 * LINE_RATIO * width, SPOT_PX):
         return "line"
     return "spot" if length <= SPOT_PX else "patch"
 

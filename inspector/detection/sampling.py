@@ -94,7 +94,7 @@ def _straightened(frame: Array, upright: bool, top: Array, step: Array, rows: in
         tops, steps = top[first:], step[first:]
         for r in range(rows):
             for j in range(n):
-                across = min(max(np.int32(tops[j] + r * steps[j] + 0.5), 0), breadth - 1)
+                across = min(max(int(tops[j] + r * steps[j] + 0.5), 0), breadth - 1)
                 index[j] = (first + j) * along_bytes + across * across_bytes
             out = strip[r].ravel()[first * channels :]
             if channels == 3:

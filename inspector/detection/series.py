@@ -1,12 +1,14 @@
 """Robust statistics of short series, without NumPy's overhead on small arrays."""
 
+from typing import Any
+
 import numpy as np
 
 from algorithms import kernel
 from inspector.detection.result import Array
 
 
-def middle(values: Array, axis: int = 0) -> Array:
+def middle(values: Array, axis: int = 0) -> Any:
     """The median; of an even number of values, the upper of the middle pair."""
     return np.sort(values, axis).take(values.shape[axis] // 2, axis)
 
@@ -53,8 +55,8 @@ def extended(x: Array, known_x: Array, known_y: Array) -> Array:
     """Linear interpolation that goes straight on past both ends."""
     ends = [0, -1]
     beyond = [2 * known[ends] - known[[1, -2]] for known in (known_x, known_y)]
-    padded = (
+    wide_x, wide_y = (
         np.concatenate((end[:1], known, end[1:]))
         for end, known in zip(beyond, (known_x, known_y), strict=True)
     )
-    return np.asarray(np.interp(x, *padded))
+    return np.asarray(np.interp(x, wide_x, wide_y))

@@ -1,7 +1,7 @@
 """The pixels round everything that scored over the limit, ready for a second clustering."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from inspector.detection.marks import CELL, CUT_OFF, Marks
 from inspector.detection.result import Array
 from inspector.detection.strip import Strip
 
-JOINS = 0.6  # A cell with this score belongs to a defect that it touches.
+JOINS = 0.5  # A cell with this score belongs to a defect that it touches.
 ANCHORS = 0.8
 
 
@@ -39,7 +39,25 @@ class Suspects:
         columns = {f.name: [getattr(part, f.name) for part in parts] for f in fields(cls)}
         firsts = np.cumsum([0, *(len(part.scores) for part in parts[:-1])])
         columns["group"] = [part.group + n for part, n in zip(parts, firsts, strict=True)]
-        return cls(**{name: np.concatenate(arrays) for name, arrays in columns.items()})
+        joined = cls(**{name: np.concatenate(arrays) for name, arrays in columns.items()})
+        return joined._with_marks_in_their_bulges()
+
+    def _with_marks_in_their_bulges(self) -> "Suspects":
+        """A notch or a lump also marks the surface: one defect, named after its larger part."""
+        count = len(self.scores)
+        owner, sizes = np.arange(count), np.bincount(self.group, self.likeness, count)
+        for bulge in np.flatnonzero(self.bulges):
+            x, y = self.x[self.group == bulge], self.y[self.group == bulge]
+            boxed = (self.x >= x.min()) & (self.x <= x.max())
+            boxed &= (self.y >= y.min()) & (self.y <= y.max())
+            boxed &= (self.group == bulge) | (self.bulges[self.group] == 0)
+            members = np.unique(owner[self.group[boxed]])
+            owner[np.isin(owner, members)] = members[sizes[members].argmax()]
+        owners, renumbered = np.unique(owner, return_inverse=True)
+        scores = group_maxima(self.scores, renumbered, len(owners))
+        return replace(
+            self, group=renumbered[self.group], scores=scores, bulges=self.bulges[owners]
+        )
 
 
 def group_maxima(values: Array, group: Array, count: int) -> Array:
@@ -78,7 +96,8 @@ def marked_suspects(strip: Strip, residual: Array, marks: Marks) -> Suspects:
     level = np.maximum(group_means(departure[clear], group[clear], len(scores)), 0.8 * marks.limit)
     return Suspects(
         *strip.to_frame(r, c),
-        likeness=(departure / level[group]).clip(0, 1),
+        # Flat at both ends, or the centre of a thin defect slides down into the noise.
+        likeness=(2 * departure / level[group] - 0.5).clip(0, 1),
         contrast=own @ mean,
         anchor=anchor,
         group=group,
@@ -93,7 +112,7 @@ def _grouped_cells(scores: Array) -> tuple[Array, Array, Array, Array]:
     near = cv2.dilate((scores > JOINS).view(np.uint8), np.ones((3, 3), np.uint8))
     count, labels = cv2.connectedComponents(near)
     rows, columns = np.divmod(np.flatnonzero(near.view(bool)), scores.shape[1])
-    label = labels[rows, columns]
+    label = labels[rows, columns].astype(np.intp)
     best = group_maxima(scores[rows, columns], label, count)
     over = best >= 1
     kept = over[label]
