@@ -1,31 +1,19 @@
 """The one way from a frame to a verdict: locate, flatten, cluster, outline, judge."""
 
-import time
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from algorithms import Algorithm
-from inspector.detection import flatten
 from inspector.detection.bulges import score_bulges
-from inspector.detection.cable import find_cable
-from inspector.detection.framing import CannotJudge, Framed, check_light, frame_of
-from inspector.detection.marks import CUT_OFF, FAINTEST, score_marks
+from inspector.detection.framing import CannotJudge, Framed, frame_of
 from inspector.detection.regions import find_regions
 from inspector.detection.result import Image, Inspection, Verdict
+from inspector.detection.scene import Scene, Stopwatch
+from inspector.detection.score_map import frame_scores
 from inspector.detection.settings import Limits, View
-from inspector.detection.strip import Strip
 from inspector.detection.suspects import Suspects, marked_suspects
-
-
-class Stopwatch:
-    def __init__(self) -> None:
-        self.seconds: dict[str, float] = {}
-        self._last = time.perf_counter()
-
-    def lap(self, stage: str) -> None:
-        began, self._last = self._last, time.perf_counter()
-        self.seconds[stage] = self.seconds.get(stage, 0) + self._last - began
+from inspector.detection.taught.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -35,11 +23,12 @@ class Detector:
     algorithm: Algorithm
     limits: Limits
     view: View
+    recipe: Recipe | None = None
 
-    def inspect(self, image: Image) -> Inspection:
+    def inspect(self, image: Image, *, score_map: bool = False) -> Inspection:
         watch = Stopwatch()
         try:
-            inspection = self._judge(image, watch)
+            inspection = self._judge(image, watch, score_map)
         except CannotJudge as reason:
             inspection = Inspection.refused(str(reason))
         return replace(inspection, stage_seconds=watch.seconds)
@@ -49,53 +38,37 @@ class Detector:
         cable = np.full((240, 640, 3), 40, np.uint8)
         cable[40:200] = 180
         cable[90:190, 300:560] = cable[40:52, 60:120] = 40
-        replace(self, limits=Limits(), view=View()).inspect(cable)
+        for recipe in (None, self.recipe) if self.recipe else (None,):
+            Detector(self.algorithm, Limits(), View(), recipe).inspect(cable)
 
-    def _judge(self, image: Image, watch: Stopwatch) -> Inspection:
+    def _judge(self, image: Image, watch: Stopwatch, score_map: bool) -> Inspection:
+        recipe, sensitivity = self.recipe, self.limits.sensitivity
         framed = frame_of(image, self.view)
-        strip = self._locate(framed)
-        watch.lap("locate")
-        surveyed = flatten.survey(strip)
-        watch.lap("flatten")
-        level = flatten.sound_level(surveyed, self.algorithm)
-        watch.lap("cluster")
-        model = flatten.sound_model(strip, surveyed, level)
-        sensitivity = self.limits.sensitivity
-        residual = model.residual(strip, CUT_OFF * FAINTEST / min(sensitivity, 1))
-        watch.lap("flatten")
+        product = recipe.product if recipe else self.view.product
+        scene = Scene.of(framed, product, self.algorithm, watch)
+        marks = recipe.marks(scene, sensitivity) if recipe else scene.marks(sensitivity)
+        watch.lap("score")
 
-        marks = score_marks(residual, strip.rim, sensitivity)
-        if marks.limit * sensitivity > 0.8 * CUT_OFF * FAINTEST:
-            raise CannotJudge("too noisy or too textured to judge untaught")
-        score, suspects = float(marks.scores.max()), []
+        score, suspects, cable = float(marks.scores.max()), [], scene.strip.cable
         if score >= 1:
-            suspects.append(marked_suspects(strip, model.residual(strip, 127), marks))
-        if strip.cable:
-            bulges = score_bulges(strip.cable, framed.ignored, sensitivity)
+            suspects.append(marked_suspects(scene.strip, scene.residual, marks))
+        if cable:
+            leniency = recipe.outline_limit if recipe else 1
+            bulges = score_bulges(cable, framed.ignored, sensitivity / leniency)
             score = max(score, float(np.abs(bulges.scores).max()))
             suspects += bulges.suspects() if score >= 1 else []
         inspection = Inspection(
             Verdict.PASS,
             score,
-            product="cable" if strip.cable else "surface",
-            diameter_px=round(strip.cable.diameter, 2) if strip.cable else None,
+            product="cable" if cable else "surface",
+            diameter_px=round(cable.diameter, 2) if cable else None,
         )
         if suspects:
             inspection = self._outlined(inspection, Suspects.joined(suspects), framed, image)
         watch.lap("regions")
+        if score_map:
+            return replace(inspection, score_map=frame_scores(scene, marks, inspection, image))
         return inspection
-
-    def _locate(self, framed: Framed) -> Strip:
-        cable = None if self.view.product == "surface" else find_cable(framed.pixels)
-        if cable:
-            strip = Strip.of_cable(cable, framed.ignored)
-            check_light(strip.pixels[strip.rim : -strip.rim], backdrop=framed.pixels)
-        else:
-            strip = Strip(framed.pixels, framed.ignored)
-            check_light(strip.pixels)
-            if self.view.product == "cable":
-                raise CannotJudge("no product in view: no cable with two edges crosses the frame")
-        return strip
 
     def _outlined(
         self, passing: Inspection, suspects: Suspects, framed: Framed, image: Image

@@ -17,7 +17,7 @@ Box = tuple[int, int, int, int]
 Product = Literal["cable", "surface"]
 Shape = Literal["spot", "line", "patch", "lump", "neck"]
 
-STAGES = ("locate", "flatten", "cluster", "regions")
+STAGES = ("locate", "flatten", "cluster", "score", "regions")
 MAX_REGIONS = 50
 
 
@@ -57,6 +57,8 @@ class Inspection:
     diameter_px: float | None = None
     mask: NDArray[np.uint8] | None = field(default=None, compare=False, repr=False)
     """Frame-sized, 255 on every defect pixel; only when the verdict is `defect`."""
+    score_map: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)
+    """Frame-sized, and only on request: each pixel's score."""
     stage_seconds: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod

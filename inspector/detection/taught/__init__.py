@@ -1,0 +1,1 @@
+"""Learning what is sound from good frames, and judging by it."""
