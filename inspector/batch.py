@@ -4,10 +4,13 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
+
+import cv2
 
 from inspector.detection.detector import Detector
 from inspector.detection.result import Inspection
@@ -16,6 +19,8 @@ from inspector.messages import Result
 from inspector.sources.images import SUFFIXES, Page, find_pictures, read_pages
 
 log = logging.getLogger(__name__)
+
+_ITEMS_AHEAD_PER_WORKER = 4
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -62,13 +67,14 @@ class FileInspector:
     station: str
     camera: str
     algorithm: str
+    recipe: str | None = None
 
-    def inspect(self, file: PictureFile) -> Iterator[InspectedPage]:
+    def inspect(self, file: PictureFile, *, score_map: bool = False) -> Iterator[InspectedPage]:
         """At least one page: a file that cannot be read gives one that is `not_inspected`."""
         started = time.perf_counter()
         modified_at = _modified_at(file.path)
         for page in read_pages(file.path, file.name):
-            inspection = inspect_page(self.detector, page)
+            inspection = inspect_page(self.detector, page, score_map=score_map)
             result = Result.of(
                 inspection,
                 station=self.station,
@@ -76,18 +82,19 @@ class FileInspector:
                 frame=page.name,
                 captured_at=modified_at,
                 algorithm=self.algorithm,
+                recipe=self.recipe,
                 latency_s=time.perf_counter() - started,
             )
             yield InspectedPage(page, inspection, result)
             started = time.perf_counter()
 
 
-def inspect_page(detector: Detector, page: Page) -> Inspection:
+def inspect_page(detector: Detector, page: Page, *, score_map: bool = False) -> Inspection:
     """Never raises: one strange frame must not cost the others their verdicts."""
     if page.image is None:
         return Inspection.refused(str(page.problem))
     try:
-        return detector.inspect(page.image)
+        return detector.inspect(page.image, score_map=score_map)
     except Exception as error:
         log.exception("the detector failed on frame %r", page.name)
         return Inspection.refused(f"the detector failed: {error!r}")
@@ -98,6 +105,19 @@ def _modified_at(path: Path) -> float:
         return path.stat().st_mtime
     except OSError:  # Reading it will fail too, and say why.
         return time.time()
+
+
+@contextmanager
+def map_on_threads(
+    work: Callable[[Item], Outcome], items: Iterable[Item], workers: int
+) -> Iterator[Iterator[Outcome]]:
+    """The outcomes in order. Leaving the block drops the work that has not begun."""
+    cv2.setNumThreads(1)  # The files already run side by side.
+    with (
+        ThreadPoolExecutor(workers) as pool,
+        closing(map_in_order(pool, work, items, workers * _ITEMS_AHEAD_PER_WORKER)) as outcomes,
+    ):
+        yield outcomes
 
 
 def map_in_order(

@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -28,7 +29,9 @@ from pydantic_settings import SettingsError as VariableError
 import algorithms
 from inspector.detection.detector import Detector
 from inspector.detection.settings import Limits, View
+from inspector.detection.taught.recipe import Recipe
 from inspector.errors import SettingsError
+from inspector.sources.images import as_text
 
 __all__ = [
     "Camera",
@@ -77,7 +80,11 @@ class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class FolderCamera(View):
+class _Camera(View):
+    recipe: LocalPath | None = Field(None, description="Wins over the station's.")
+
+
+class FolderCamera(_Camera):
     """Picture files that another program puts into a folder."""
 
     kind: Literal["folder"] = "folder"
@@ -85,7 +92,7 @@ class FolderCamera(View):
     settle_s: float = Field(2.0, gt=0, description="A file unchanged this long is complete.")
 
 
-class VideoCamera(View):
+class VideoCamera(_Camera):
     """What OpenCV can open: a device, an RTSP or HTTP URL, or a video file."""
 
     kind: Literal["video"] = "video"
@@ -121,7 +128,7 @@ class VideoCamera(View):
         return f"{scheme}://{'***@' if at else ''}" + re.sub(r"([?=;]).*", r"\1***", location)
 
 
-class SimulatorCamera(View):
+class SimulatorCamera(_Camera):
     """A drawn cable that moves past, with known defects."""
 
     kind: Literal["simulator"] = "simulator"
@@ -177,6 +184,7 @@ class HttpSettings(_Table):
 class Settings(_Table):
     station: Annotated[str, AfterValidator(_topic_level)] = "line1"
     state_dir: LocalPath = Field(Path("state"), validate_default=True)
+    recipe: LocalPath | None = Field(None, description="A file from `inspector teach`.")
     workers: PositiveInt | None = Field(None, le=256, description="Default: one per core.")
     cameras: dict[Annotated[str, AfterValidator(_camera_name)], Camera] = {}
     algorithm: algorithms.AnyAlgorithm = algorithms.configure("robust_fcm")
@@ -189,9 +197,33 @@ class Settings(_Table):
         return self.workers or len(os.sched_getaffinity(0))
 
     def detector(self, camera: str | None = None) -> Detector:
-        """The named camera's detector; with no name, one for the default view."""
+        """The named camera's detector, with its recipe; with no name, one for the default view."""
+        untaught, path = self.untaught_detector(camera), self._recipe_file(camera)
+        if path is None:
+            return untaught
+        try:
+            return replace(untaught, recipe=Recipe.from_bytes(path.read_bytes()))
+        except OSError as error:
+            raise SettingsError(f"recipe {path}: {error.strerror}") from None
+        except ValueError as error:
+            raise SettingsError(f"recipe {path}: {error}") from None
+
+    def untaught_detector(self, camera: str | None = None) -> Detector:
         view = View() if camera is None else self.cameras[camera]
         return Detector(self.algorithm, self.detection, view)
+
+    def recipe_name(self, camera: str | None = None) -> str | None:
+        path = self._recipe_file(camera)
+        return as_text(path.name) if path else None
+
+    def with_recipe(self, path: Path) -> Self:
+        """These settings with one recipe for every camera."""
+        update = {"recipe": path}
+        cameras = {name: each.model_copy(update=update) for name, each in self.cameras.items()}
+        return self.model_copy(update={**update, "cameras": cameras})
+
+    def _recipe_file(self, camera: str | None) -> Path | None:
+        return (self.cameras[camera].recipe if camera else None) or self.recipe
 
     def require_runnable(self) -> None:
         """Check what only the daemon needs: a camera, and the files that the settings name."""
@@ -204,6 +236,7 @@ class Settings(_Table):
                 camera.is_live or Path(camera.path).is_file()
             ):
                 raise SettingsError(f"cameras.{name}.path: no such file: {camera.path}")
+            self.detector(name)  # Reads its recipe.
         for key, value in self.mqtt:
             if isinstance(value, Path) and not value.is_file():
                 raise SettingsError(f"mqtt.{key}: no such file: {value}")

@@ -1,7 +1,7 @@
 """The JSON payloads that subscribers and `inspect --json` receive."""
 
 from datetime import UTC, datetime
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 from uuid import uuid4
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_serializer
@@ -11,6 +11,11 @@ from inspector.detection.result import Inspection, Region, Verdict
 
 def topic_of(station: str, *levels: str) -> str:
     return "/".join(("inspector", station, *levels))
+
+
+def _findings(inspection: Inspection) -> dict[str, Any]:
+    fields = "verdict", "reason", "score", "regions", "region_count", "product", "diameter_px"
+    return {name: getattr(inspection, name) for name in fields}
 
 
 class Message(BaseModel):
@@ -49,7 +54,7 @@ class Result(Message):
     product: str | None
     diameter_px: float | None
     algorithm: str
-    recipe: str | None = None
+    recipe: str | None = Field(default=None, description="The name of the recipe's file.")
     reel: str | None = None
     latency_ms: float = Field(description="From the frame's arrival to its verdict.")
 
@@ -64,6 +69,7 @@ class Result(Message):
         captured_at: float,
         algorithm: str,
         latency_s: float,
+        recipe: str | None = None,
     ) -> Self:
         """`captured_at` is in seconds since the epoch."""
         return cls(
@@ -71,16 +77,15 @@ class Result(Message):
             camera=camera,
             frame=frame,
             captured_at=datetime.fromtimestamp(captured_at, UTC),
-            verdict=inspection.verdict,
-            reason=inspection.reason,
-            score=inspection.score,
-            regions=inspection.regions,
-            region_count=inspection.region_count,
-            product=inspection.product,
-            diameter_px=inspection.diameter_px,
             algorithm=algorithm,
+            recipe=recipe,
             latency_ms=round(latency_s * 1000, 1),
+            **_findings(inspection),
         )
+
+    def withdrawn(self, reason: str) -> Self:
+        """The same frame as `not_inspected`, with nothing left of what was found."""
+        return self.model_copy(update=_findings(Inspection.refused(reason)))
 
     @field_serializer("captured_at", when_used="json")
     def _in_milliseconds(self, moment: datetime) -> str:

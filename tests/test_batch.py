@@ -52,7 +52,7 @@ def test_a_file_that_vanished_is_not_inspected(tmp_path):
 
 def test_a_failure_in_the_detector_is_not_a_pass(tmp_path):
     class Exhausted:
-        def inspect(self, image):
+        def inspect(self, image, score_map):
             raise MemoryError
 
     (inspected,) = file_inspector(Exhausted()).inspect(scratched_file(tmp_path))

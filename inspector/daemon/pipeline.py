@@ -8,6 +8,7 @@ from threading import Event
 
 from inspector.batch import inspect_page
 from inspector.config import FolderCamera, Settings, SimulatorCamera
+from inspector.daemon.cable_memory import CableMemory
 from inspector.daemon.conveyor import Conveyor, Job
 from inspector.detection.result import Verdict
 from inspector.messages import Alert, CameraStatus, Result
@@ -41,6 +42,7 @@ class Pipeline:
         self._store = store
         self._sources = {name: _make_source(name, settings, store) for name in cameras}
         self._detectors = {name: settings.detector(name) for name in cameras}
+        self._cables = CableMemory(cameras, store.cable_cameras())
         self._statuses: dict[str, CameraStatus] = {}
         self.conveyor = Conveyor(cameras, depth=max(8, 2 * workers))
         self.publisher = Publisher(settings.mqtt, settings.station, store)
@@ -83,11 +85,14 @@ class Pipeline:
     def record(self) -> None:
         """One thread, until the conveyor is drained. Commits in batches."""
         while jobs := self.conveyor.collect():
+            # Here, and not on the workers, each camera's frames are in order.
+            for job in jobs:
+                job.results = [self._cables.review(result) for result in job.results or ()]
             results = [result for job in jobs for result in job.results or ()]
             alerts = [Alert.about(each) for each in results if each.verdict is Verdict.DEFECT]
             done = [(job.camera, job.capture.mark) for job in jobs if job.capture.mark]
             with self.metrics.stages.labels("store").time():
-                self._store.record(results, alerts, done)
+                self._store.record(results, alerts, done, self._cables.cameras)
             for job in jobs:
                 for result in job.results or ():
                     self.metrics.frames.labels(result.camera, result.verdict).inc()
@@ -110,6 +115,7 @@ class Pipeline:
                 frame=page.name,
                 captured_at=job.capture.captured_at,
                 algorithm=self._settings.algorithm.name,
+                recipe=self._settings.recipe_name(job.camera),
                 latency_s=time.monotonic() - job.capture.arrived,
             )
 

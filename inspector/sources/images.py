@@ -79,12 +79,12 @@ def read_pages(path: Path, name: str) -> list[Page]:
 
 
 def unreadable(error: OSError, name: str) -> list[Page]:
-    return [Page(_as_text(name), None, f"cannot read the file: {error.strerror}")]
+    return [Page(as_text(name), None, f"cannot read the file: {error.strerror}")]
 
 
 def decode_pages(content: bytes, name: str) -> list[Page]:
     """At least one page. Several are called `name#1`, `name#2` and so on."""
-    name = _as_text(name)
+    name = as_text(name)
     try:
         # Unlike imread, decoding from memory refuses a truncated JPEG.
         decoded, images = cv2.imdecodemulti(
@@ -116,6 +116,6 @@ def _tiff_goes_on_after(content: bytes, pages: int) -> bool:
         return True
 
 
-def _as_text(name: str) -> str:
+def as_text(name: str) -> str:
     """A file's name need not be UTF-8, but JSON must be."""
     return os.fsencode(name).decode(errors="backslashreplace")

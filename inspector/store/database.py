@@ -1,4 +1,4 @@
-"""The SQLite file: results, alerts, the outbox, and which files are done."""
+"""The SQLite file: results, alerts, the outbox, finished files, and who saw a cable."""
 
 import fcntl
 import os
@@ -35,6 +35,7 @@ _MIGRATIONS = (
         PRIMARY KEY (camera, name)
     ) WITHOUT ROWID;
     """,
+    "CREATE TABLE cable_cameras (camera TEXT PRIMARY KEY) WITHOUT ROWID;",
 )
 """The schema version is the number of these that a file has been through."""
 
@@ -87,6 +88,7 @@ class Store:
         results: Sequence[Result],
         alerts: Sequence[Alert],
         done: Iterable[tuple[str, FileMark]],
+        cable_cameras: Iterable[str] = (),
     ) -> None:
         """Store all of it or none. `done` pairs cameras with their finished files."""
         with self._lock:
@@ -107,6 +109,10 @@ class Store:
                     "INSERT OR REPLACE INTO done_files VALUES (?, ?, ?, ?)",
                     [_done_row(camera, mark) for camera, mark in done],
                 )
+                db.executemany(
+                    "INSERT OR IGNORE INTO cable_cameras VALUES (?)",
+                    [(camera,) for camera in cable_cameras],
+                )
                 db.execute(
                     "DELETE FROM results WHERE number <= (SELECT max(number) FROM results) - ?",
                     [RESULTS_KEPT],
@@ -117,6 +123,11 @@ class Store:
         query = "SELECT 1 FROM done_files WHERE (camera, name, size, modified_ns) = (?, ?, ?, ?)"
         with self._lock:
             return self._db.execute(query, _done_row(camera, mark)).fetchone() is not None
+
+    def cable_cameras(self) -> set[str]:
+        """The cameras that were ever recorded as having seen a cable."""
+        with self._lock:
+            return {camera for (camera,) in self._db.execute("SELECT camera FROM cable_cameras")}
 
     def letters(self, after: int, limit: int) -> list[Letter]:
         query = "SELECT number, topic, payload FROM outbox WHERE number > ? ORDER BY number LIMIT ?"

@@ -40,7 +40,7 @@ def operate(tmp_path, mosquitto, subscriber):
 
 
 def test_failed_and_dropped_frames_never_pass(operate, subscriber, monkeypatch):
-    def fail_slowly(*_):
+    def fail_slowly(*_, **__):
         time.sleep(0.02)
         raise MemoryError
 
