@@ -16,15 +16,18 @@ _OUTLINE_COLOUR = (0, 255, 255)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
-def draw_overlay(image: Image, inspection: Inspection) -> NDArray[np.uint8]:
+def draw_overlay(
+    image: Image, inspection: Inspection, *, captioned: bool = True
+) -> NDArray[np.uint8]:
     """A new 8-bit blue, green, red picture of the frame's size."""
     # Frames refused for holding NaN still get a picture.
     picture = to_8bit(np.nan_to_num(image, posinf=0, neginf=0))
     if picture.ndim == 2:
         picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
-    pen = max(1, round(max(picture.shape) / 1000))
+    pen = pen_width(picture)
     colour = _COLOURS[inspection.verdict]
-    _draw_caption(picture, _caption(inspection), colour, pen)
+    if captioned:
+        _draw_caption(picture, _caption(inspection), colour, pen)
     # The box stands off, so that a small defect stays visible inside it.
     gap = 4 * pen
     for region in inspection.regions:
@@ -33,6 +36,10 @@ def draw_overlay(image: Image, inspection: Inspection) -> NDArray[np.uint8]:
         cv2.rectangle(picture, box, colour, pen)
         cv2.polylines(picture, [np.array(region.outline, np.int32)], True, _OUTLINE_COLOUR, pen)
     return np.asarray(picture, np.uint8)
+
+
+def pen_width(picture: Image) -> int:
+    return max(1, round(max(picture.shape) / 1000))
 
 
 def _caption(inspection: Inspection) -> str:

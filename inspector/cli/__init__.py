@@ -5,6 +5,7 @@ Each command is a module here with a docstring (its help), `add_arguments(parser
 """
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -17,6 +18,8 @@ COMMANDS = (
     "demo",
     "check",
     "inspect",
+    "teach",
+    "evaluate",
 )  # fmt: skip
 
 
@@ -35,5 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SettingsError as error:
         print(f"inspector: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         return 130

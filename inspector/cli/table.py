@@ -4,10 +4,9 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from rich.text import Text
 
+from inspector.cli.terminal import Console, printable, progress_bar
 from inspector.detection.result import Verdict
 from inspector.messages import Result
 
@@ -15,27 +14,14 @@ _STYLES = {Verdict.PASS: "green", Verdict.DEFECT: "bold red", Verdict.NOT_INSPEC
 _WIDEST_NAME_COLUMN = 48
 
 
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        # Rich would exit with 1, which here means that a defect was found.
-        raise BrokenPipeError
-
-
 def print_table(results_by_file: Iterable[list[Result]], names: Sequence[str]) -> Counter[Verdict]:
     """`names` are those of the files to come. Returns how many frames got each verdict."""
-    console = _Console(soft_wrap=True)
-    bar_console = console if sys.stdout.isatty() else _Console(stderr=True)
+    console = Console()
+    bar_console = console if sys.stdout.isatty() else Console(stderr=True)
     width = min(max(map(len, ["FRAME", *names])), _WIDEST_NAME_COLUMN)
     verdicts: Counter[Verdict] = Counter()
     console.print(Text(f"{'FRAME':{width}}  {'VERDICT':13}  {'SCORE':>6}  DETAILS", "bold"))
-    with Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=bar_console,
-        transient=True,
-        redirect_stdout=False,
-        disable=not bar_console.file.isatty(),
-    ) as progress:
+    with progress_bar(bar_console) as progress:
         for results in progress.track(results_by_file, len(names), description="Inspecting"):
             for result in results:
                 verdicts[result.verdict] += 1
@@ -47,11 +33,9 @@ def print_table(results_by_file: Iterable[list[Result]], names: Sequence[str]) -
 
 
 def _row(result: Result, width: int) -> Text:
-    # Control characters in a file's name must not reach the terminal.
-    name = result.frame if result.frame.isprintable() else repr(result.frame)
     score = "-" if result.score is None else f"{result.score:.2f}"
     return Text.assemble(
-        f"{name:{width}}  ",
+        f"{printable(result.frame):{width}}  ",
         (f"{result.verdict:13}", _STYLES[result.verdict]),
         f"  {score:>6}  {_details(result)}".rstrip(),
     )

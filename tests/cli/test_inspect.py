@@ -10,6 +10,7 @@ import pytest
 
 from inspector.cli import main
 from inspector.simulator import Look, sample
+from tests.support.pictures import save_picture
 
 GOOD = sample(1, look=Look())
 STAINED = sample(1, "stain", contrast=70, look=Look())
@@ -25,11 +26,6 @@ ignore = [[{}, {}, {}, {}]]
 """.format(*np.add(STAINED.defects[0].box, (-10, -10, 20, 20)))
 
 
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @pytest.fixture
 def inspect(capsys):
     def run(*arguments):
@@ -40,9 +36,7 @@ def inspect(capsys):
 
 
 def save(name, frame=GOOD):
-    path = Path(name)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(cv2.imencode(path.suffix, frame.image)[1] if frame else b"no picture")
+    save_picture(name, frame.image if frame else None)
 
 
 def files_in(folder):

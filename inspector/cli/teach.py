@@ -1,0 +1,107 @@
+"""Learn a recipe from good frames."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inspector.cli.options import add_view_options, set_up_view
+from inspector.errors import SettingsError
+
+if TYPE_CHECKING:
+    from inspector.detection.taught.teaching import Teaching
+    from inspector.lesson import Lesson
+
+_FRAMES_PER_S = 30
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="GOOD_DIR", help="pictures of sound product")
+    add("--out", type=Path, required=True, metavar="FILE", help="where to write the recipe")
+    add("--force", action="store_true", help="replace FILE if it exists")
+    add("--false-alarm-rate", type=_rate, metavar="R", help="good frames rejected, as 0.001")
+    add_view_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from inspector.batch import find_files
+    from inspector.cli.terminal import Console, printable, printing, progress_bar
+    from inspector.detection.taught.teaching import DEFAULT_RATE, MOST_FRAMES, teach
+    from inspector.files import write_atomically
+    from inspector.lesson import Lesson
+
+    _require_free(args.out, args.force)
+    settings, camera = set_up_view(args)
+    lesson = Lesson(find_files([args.folder]), MOST_FRAMES)
+    rate = DEFAULT_RATE if args.false_alarm_rate is None else args.false_alarm_rate
+    with progress_bar(Console(stderr=True)) as progress:
+        frames = progress.track(lesson.frames(), lesson.frame_count, description="Teaching")
+        try:
+            teaching = teach(frames, settings.untaught_detector(camera), rate)
+        except ValueError as error:
+            causes = [printable(str(error))]
+            if lesson.unreadable:
+                name, problem = next(iter(lesson.unreadable.items()))
+                count = len(lesson.unreadable)
+                causes.append(f"{count} unreadable, such as {printable(name)} ({problem})")
+            raise SettingsError("; ".join(causes)) from None
+    _require_free(args.out, args.force)  # It may have appeared meanwhile.
+    write_atomically(args.out, teaching.recipe.to_bytes())
+    with printing():
+        console = Console()
+        for line in _account(teaching, lesson, args.out):
+            console.print(printable(line))
+    return 0
+
+
+def _rate(text: str) -> float:
+    """Its range is checked by `teach`."""
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a share like 0.001 or 0.1%") from None
+
+
+def _require_free(out: Path, force: bool) -> None:
+    from inspector.files import require_writable
+    from inspector.sources.images import is_picture
+
+    if is_picture(out.name):
+        raise SettingsError(f"--out: {out} is a picture's name; try one that ends in .recipe")
+    require_writable(out)
+    if not force and (out.exists() or out.is_symlink()):
+        raise SettingsError(f"{out} exists; add --force to replace it")
+
+
+def _account(teaching: Teaching, lesson: Lesson, out: Path) -> Iterator[str]:
+    recipe = teaching.recipe
+    if lesson.is_thinned:
+        yield f"Took {lesson.frame_count} frames, the most that teaching uses, spread evenly."
+    yield f"Wrote {out}, taught from {recipe.frames} frames."
+    yield f"Product seen: {recipe.product}"
+    yield f"False alarms asked for:       {_in_words(recipe.false_alarm_rate)}"
+    yield f"These frames can vouch for:   {_in_words(teaching.vouched_rate)}"
+    if recipe.false_alarm_rate < teaching.vouched_rate:
+        yield "The limit is extrapolated beyond that. Check it on other good frames."
+    if teaching.suspicious:
+        yield ""
+        yield "Left out because they look defective (1 is the limit):"
+        for name, score in sorted(teaching.suspicious.items(), key=lambda item: -item[1]):
+            yield f"  {name}: score {score:.2f}"
+    if unusable := lesson.unreadable | teaching.unusable:
+        yield ""
+        yield "Left out because they are unusable:"
+        for name, reason in unusable.items():
+            yield f"  {name}: {reason}"
+
+
+def _in_words(rate: float) -> str:
+    hourly = rate * _FRAMES_PER_S * 3600
+    alarms = f"{hourly:,.0f}" if hourly >= 10 else f"{hourly:.2g}"
+    return (
+        f"{100 * rate:.3g}% (1 frame in {1 / rate:,.0f}; "
+        f"{alarms} alarms per hour at {_FRAMES_PER_S} frames/s)"
+    )

@@ -1,0 +1,36 @@
+"""Writing a command's output file so that nobody ever reads half of it."""
+
+import os
+from pathlib import Path
+from uuid import uuid4
+
+from inspector.errors import SettingsError
+
+
+def require_writable(path: Path) -> None:
+    """Fail before the work rather than after it."""
+    try:
+        if not path.parent.is_dir():
+            raise SettingsError(f"cannot write {path}: no such folder: {path.parent}")
+        if path.exists() and not path.is_file():
+            raise SettingsError(f"cannot write {path}: it is a folder or a device")
+    except OSError as error:
+        raise SettingsError(f"cannot write {path}: {error.strerror}") from None
+    if not os.access(path.parent, os.W_OK):
+        raise SettingsError(f"cannot write {path}: its folder is not writable")
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    # Not from `tempfile`, whose files the daemon's user could not read.
+    draft = path.with_name(f".{uuid4().hex}.part")
+    try:
+        try:
+            with draft.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise SettingsError(f"cannot write {path}: {error.strerror}") from None
