@@ -6,7 +6,7 @@ import numpy as np
 
 from inspector.detection.pixels import to_8bit
 from inspector.detection.result import Array, Image
-from inspector.detection.series import quantile
+from inspector.detection.series import middle
 from inspector.detection.settings import View
 
 SMALLEST_PX = 24
@@ -54,19 +54,16 @@ def frame_of(image: Image, view: View) -> Framed:
 
 def check_light(pixels: Array, backdrop: Array | None = None) -> None:
     """Refuse a product that is washed out, or dark with nothing lit beside it."""
-    darkest, lightest = _thumbnail_extremes(pixels)
-    if np.mean(darkest >= WHITE) > 0.5:
+    colour = _usual_colour(pixels)
+    if colour.min() >= WHITE:
         raise CannotJudge("washed out: most of the product is pure white")
-    if quantile(lightest, 0.5) < DARK and (
-        backdrop is None or quantile(_thumbnail_extremes(backdrop)[1], 0.5) < DARK
-    ):
+    if colour.max() < DARK and (backdrop is None or _usual_colour(backdrop).max() < DARK):
         raise CannotJudge("too dark: the lamp is off, or nothing is in view")
 
 
-def _thumbnail_extremes(pixels: Array) -> tuple[Array, Array]:
+def _usual_colour(pixels: Array) -> Array:
     sample = pixels[:: len(pixels) // 24 + 1, :: pixels.shape[1] // 24 + 1]
-    planes = np.moveaxis(sample, 2, 0).astype(np.int32, order="C")
-    return planes.min(axis=0), planes.max(axis=0)
+    return np.asarray(middle(sample.reshape(-1, pixels.shape[2]).astype(np.int32)))
 
 
 def _blank_border(pixels: Array) -> int:
