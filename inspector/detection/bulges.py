@@ -44,15 +44,19 @@ class Bulges:
 
 def score_bulges(cable: Cable, ignored: Array | None, sensitivity: float) -> Bulges:
     diameters, count = cable.diameters, len(cable.along)
-    smallest = max(SMALLEST_PX, 5 * cable.jitter)
+    smallest = max(SMALLEST_PX, 7 * cable.jitter)
     doubt = 0.2 * max(cable.blur - 4, 0)  # A soft edge seems to move when its shading does.
     overall = max(OVERALL_LIMIT * cable.diameter, 2 * smallest) + doubt
-    scores = [(diameters - cable.diameter) / overall]
+    excess = diameters - cable.diameter
+    scores = [excess / overall]
     for distance, change in LIMITS:
         lag = min(max(round(distance * cable.diameter * count / cable.axes.length), 2), count - 1)
         padded = np.pad(diameters, lag, "reflect")
         before, after = diameters - padded[:count], diameters - padded[2 * lag :]
         common = middle(np.array([before, after, np.zeros(count)]))
+        # Near an end both sides are one stretch. If that is the bulge, this is no opposite one.
+        for end in (slice(lag), slice(-lag, None)):
+            common[end] *= common[end] * (excess[end] - common[end] / 3) > 0
         scores.append(common / (max(change * cable.diameter, smallest) + doubt))
     worst = np.array(scores)[np.abs(scores).argmax(axis=0), np.arange(count)]
     if ignored is not None:
@@ -99,6 +103,8 @@ def _slivers(cable: Cable, first: int, last: int, score: float) -> Suspects:
         on_wrong_side = sign * out * (across - sound[side][:, None]) > 0
         likeness = np.where(on_wrong_side, covered if sign > 0 else 1 - covered, 0).clip(0, 1)
         between = on_wrong_side & (sign * out * (across - edge[:, None]) < 0)
+        if not between.any():  # Even so, it was measured: the edge itself is reported.
+            between = np.abs(across - edge[:, None]) <= 1
         contrast = np.broadcast_to(sign * step.mean(axis=2), across.shape)
         parts.append([column.ravel() for column in (x, y, likeness, contrast, between)])
     x, y, likeness, contrast, anchor = map(np.concatenate, zip(*parts, strict=True))

@@ -13,6 +13,8 @@ from inspector.detection.series import extended, middle, running_line, running_m
 
 SEARCH = 0.35  # Of the diameter: how far an edge may stray from the rough band.
 INWARD = (1, -1)
+BORDER_PX = 3
+DUST_PX = 12
 SEEN = 0.35  # Of an edge's usual step.
 
 
@@ -65,10 +67,16 @@ def _follow(band: Band) -> Cable | None:
         _track(axes, along, guide + band.edges[side], reach, step * INWARD[side], blurs[side])
         for side in (0, 1)
     ]
-    seen = np.array([strength > SEEN for _, strength in rough])
-    if seen.any(axis=0).mean() < 0.85 or seen.mean(axis=1).min() < 0.55:
+    edges = np.array([edge for edge, _ in rough])
+    in_view = _in_view(edges, guide + np.array(band.edges)[:, None], axes.breadth)
+    seen = np.array([strength > SEEN for _, strength in rough]) & in_view
+    if (
+        seen.any(axis=0).sum() < 0.85 * in_view.any(axis=0).sum()
+        or (seen.sum(axis=1) < 0.55 * in_view.sum(axis=1)).any()
+        or seen.all(axis=0).mean() < 0.1
+    ):
         return None
-    edges = _filled(np.array([edge for edge, _ in rough]), seen, guide)
+    edges = _filled(edges, seen, guide)
     edges = _smoothed(edges, guide, spacing)
     fine = [
         _track(axes, along, edge, step + 4 + blur / 2, inward * (1 + int(blur / 12)), blur)[0]
@@ -82,12 +90,25 @@ def _follow(band: Band) -> Cable | None:
     return Cable(axes, along, edges, seen, jitter, float(blurs.max()))
 
 
+def _in_view(tracked: Array, expected: Array, breadth: int) -> Array:
+    """2 x stations. An edge's own tracker cannot tell: past the border it takes the highlight."""
+    by_other = tracked[::-1] + expected - expected[::-1]
+    places = np.array([expected, by_other])
+    return np.asarray(((places > BORDER_PX) & (places < breadth - 1 - BORDER_PX)).all(axis=0))
+
+
 def _smoothed(edges: Array, guide: Array, spacing: float) -> Array:
     """Without the detours round dust that touches the cable, at the ends too."""
     ones = np.ones(len(guide))
     course = running_line(guide, ones, len(guide) / 24)
-    mirrored = np.concatenate([[3, 2], np.arange(len(guide)), [-3, -4]])
-    steady = (running_median((edge - course)[mirrored], 2)[2:-2] + course for edge in edges)
+    reach = max(2, round(DUST_PX / spacing))
+    inner = np.arange(reach, 2 * reach).clip(0, len(guide) - 1)
+    mirrored = np.concatenate([inner[::-1], np.arange(len(guide)), -1 - inner])
+    medians = [running_median((edge - course)[mirrored], reach) for edge in edges]
+    steady = np.array(medians)[:, reach:-reach] + course
+    # A turn that both edges take is the cable's own.
+    detours = edges - steady
+    steady += np.clip(0, detours.min(axis=0), detours.max(axis=0))
     return np.array([running_line(edge, ones, max(1.0, 5 / spacing)) for edge in steady])
 
 
@@ -117,7 +138,8 @@ def _track(
     half = int(reach / abs(step)) + scale + 1
     top = np.rint(expected) - half * step
     slope = slopes(axes.sections(along, top, step, 2 * half + 1), scale)
-    usual = middle(slope[:, half - 1 : half + 2].mean(axis=1))
+    inside = (expected > 0) & (expected < axes.breadth - 1)
+    usual = middle(slope[inside | ~inside.any(), half - 1 : half + 2].mean(axis=1))
     strength = slope @ (usual / max(float(usual @ usual), 1.0))
     rows, strengths = _best_path(strength, scale)
     return top + (rows + (scale + 1) / 2) * step, strengths

@@ -7,16 +7,17 @@ import numpy as np
 
 from algorithms import Algorithm, kernel, segment
 from inspector.detection.framing import CannotJudge
-from inspector.detection.light import follow_sheen, smooth_light
+from inspector.detection.light import follow_sheen, light_bands, smooth_light
+from inspector.detection.lines import without_lines
 from inspector.detection.result import Array
 from inspector.detection.sampling import Axes
 from inspector.detection.series import middle, quantile
+from inspector.detection.stains import soft_stains
 from inspector.detection.strip import Strip
 
 ZERO = 128  # A residual of nothing, in 8 bits.
 CLASSES_APART = 20.0
-DIE_LINE_DEPTH = 10.0
-GLITTER = 0.25
+GLITTER = 0.4
 PEDESTAL = 24.0  # Keeps ratios of dark pixels steady.
 
 
@@ -67,8 +68,8 @@ def survey(strip: Strip) -> Survey:
         visible = ~strip.hidden[(np.arange(count) * step).astype(int)][:, along]
     if strip.cable is None:
         coarse = _coarse(cells)
-        light = smooth_light(coarse, _coarse_rows(visible))
-        return Survey(cells, visible, _resized(light, cells.shape))
+        light = _resized(smooth_light(coarse, _coarse_rows(visible)), cells.shape)
+        return Survey(cells, visible, light + light_bands(cells - light))
     visible[: strip.rim] = visible[-strip.rim :] = False
     return Survey(cells, visible, _cable_base(cells, visible, strip.rim))
 
@@ -95,7 +96,9 @@ def sound_model(strip: Strip, surveyed: Survey, level: Array) -> Model:
     # Sheen changes slowly along a cable and quickly across it.
     reach = np.clip(0.8 * rows / length, 1 / 24, 1 / 7) if strip.cable else 1 / 12
     sigmas = (float(reach * knots), 0.5 if strip.cable else 2.0)
-    sheen = follow_sheen(surveyed.flattened - level, _coarse_rows(surveyed.visible), sigmas)
+    unexplained, visible = surveyed.flattened - level, _coarse_rows(surveyed.visible)
+    stained = soft_stains(unexplained, visible, length / knots * len(visible) / rows)
+    sheen = follow_sheen(unexplained, visible & ~stained, sigmas)
     grid = surveyed.base + level + _resized(sheen, surveyed.base.shape)
     rows_each = 1 if strip.cable else 1 + rows // 256
     levels = cv2.add(grid, 0.0, dtype=cv2.CV_8U)
@@ -143,31 +146,20 @@ def _cable_base(cells: Array, visible: Array, rim: int) -> Array:
     light = smooth_light(brightness[None], shown[None])
     light += middle((brightness - light[0])[plain])
     gain = np.maximum(light / usual.mean(axis=0), 0.1)
-    profile = _without_die_lines(middle((lifted / gain)[:, plain], 1), rim)
+    evenly_lit = lifted / gain
+    profile = middle(evenly_lit[:, plain], 1)
+    profile[rim:-rim] = without_lines(profile[rim:-rim], evenly_lit[rim:-rim], shown)
     return np.asarray(profile[:, None] * gain - PEDESTAL, np.float32)
-
-
-def _without_die_lines(profile: Array, rim: int) -> Array:
-    """Bridge narrow dark valleys, which a median along the cable would take for sound."""
-    grey = profile[rim:-rim].mean(axis=1, keepdims=True)
-    widest = np.ones((max(9, len(grey) // 16) | 1, 1), np.uint8)
-    reach = len(widest)
-    padded = np.pad(grey, ((reach, reach), (0, 0)), "edge")
-    depth = cv2.morphologyEx(padded, cv2.MORPH_BLACKHAT, widest)[reach:-reach, 0]
-    if depth.max() < DIE_LINE_DEPTH:
-        return profile
-    valley = np.pad(np.convolve(depth >= DIE_LINE_DEPTH, np.ones(3), "same") > 0, rim)
-    rows = np.arange(len(profile))
-    return np.column_stack([np.interp(rows, rows[~valley], c[~valley]) for c in profile.T])
 
 
 def _slack(profile: Array, sheen: Array, strip: Strip) -> Array:
     """A pixel may look like the rows next to its own. The rim may look like anything."""
     assert strip.cable
     rows = np.arange(len(profile))
-    reach = 0.7 + strip.cable.jitter
+    reach = max(0.7 + strip.cable.jitter, 1)
     near_edge = np.minimum(rows, rows[::-1]) < strip.rim + strip.margin + 1.5 * strip.cable.blur
-    shift = (reach + near_edge * (reach + 0.1 * strip.cable.blur)) * np.array([-1, 1])[:, None]
+    further = min(reach + 0.1 * strip.cable.blur, 0.04 * strip.cable.diameter)
+    shift = (reach + near_edge * further) * np.array([-1, 1])[:, None]
     changes = np.array([np.interp(rows + shift, rows, c) - c for c in profile.T])
     slack = np.column_stack([-changes.min(axis=(0, 1)), changes.max(axis=(0, 1))])
     # Gloss that comes and goes also glitters.

@@ -7,12 +7,13 @@ import numpy as np
 
 from algorithms import kernel
 from inspector.detection.result import Array
-from inspector.detection.series import middle
+from inspector.detection.series import middle, running_median
 
 DEGREE = 6
 SOUND_WITHIN = 15.0  # Grey levels: a cell this close to its sound neighbours is sound too.
 SHARP_ACROSS = 38.0  # Grey levels over two rows: a defect's outline, where sheen has none.
 SHARP_ALONG = 21.0
+SOFT_STEP = 11.0  # From one cell to the next.
 
 
 def smooth_light(cells: Array, visible: Array) -> Array:
@@ -34,6 +35,18 @@ def smooth_light(cells: Array, visible: Array) -> Array:
         coefficients = np.linalg.solve(*_normal_equations(steps, rises, weight.astype(np.float32)))
         misfit = np.abs(rises - steps.T @ coefficients).sum(axis=1)
     return np.asarray((values @ coefficients).reshape(cells.shape), np.float32)
+
+
+def light_bands(residual: Array) -> Array:
+    """Soft bands right across a surface, either way, too narrow for the polynomial to follow."""
+    bands = np.zeros_like(residual)
+    for axis in (0, 1):
+        profile = middle(residual, axis)
+        # Filtered across, so that a thin line is no part of it.
+        profile = np.column_stack([running_median(c.copy(), 1 + 2 * axis) for c in profile.T])
+        if np.abs(np.diff(profile, axis=0)).max() < SOFT_STEP < np.ptp(profile, axis=0).max():
+            bands += np.expand_dims(profile - middle(profile), axis)
+    return bands
 
 
 def follow_sheen(residual: Array, visible: Array, sigmas: tuple[float, float]) -> Array:

@@ -16,7 +16,7 @@ from inspector.detection.series import middle, quantile, running_median
 
 SECTIONS = 24
 MOST_ROWS = 360
-STEEPEST = 0.9  # About 42 degrees; a steeper cable is found the other way up.
+STEEPEST = 1.05  # Just over 45 degrees; a steeper cable is found the other way up.
 FAINTEST_EDGE = 7.0  # Grey levels.
 THINNEST_PX = 12
 
@@ -39,11 +39,19 @@ class Band:
     def diameter(self) -> float:
         return self.edges[1] - self.edges[0]
 
+    @property
+    def merit(self) -> float:
+        """A slanting cable shows both ways up; it is best read the way that it slants less."""
+        slope = middle(np.abs(np.diff(self.guide))) * len(self.guide) / self.axes.length
+        centre = self.guide + sum(self.edges) / 2
+        in_view = np.mean((centre > 0) & (centre < self.axes.breadth))
+        return float(self.strength * (in_view / (1 + slope**2)) ** 2)
+
 
 def find_bands(frame: Array) -> list[Band]:
     """What looks like a cable, lying or upright; the likelier first."""
     bands = [_band(Axes(frame, upright)) for upright in (False, True)]
-    return sorted((band for band in bands if band), key=lambda band: -band.strength)
+    return sorted(filter(None, bands), key=lambda b: -b.merit)
 
 
 def slopes(sections: Array, reach: int) -> Array:
@@ -66,7 +74,7 @@ def _band(axes: Axes) -> Band | None:
     first, last = _outer_edges(steepness, max(FAINTEST_EDGE, 9 * float(middle(steepness))))
     if (last - first) * step < THINNEST_PX:
         return None
-    if (last - first) > 16 and (_is_line(profile, first) or _is_line(profile[::-1], -1 - last)):
+    if (last - first) > 16 and _is_between_lines(profile, first, last):
         return None
     # A cable crosses the whole frame; a long mark on a surface does not.
     around = slice(max(first - 4, 0), last + 5)
@@ -83,14 +91,37 @@ def _band(axes: Axes) -> Band | None:
     ):
         return None
     blurs = step * _blur(steepness, first, 1), step * _blur(steepness, last, -1)
-    return Band(axes, along, shifts * step, (first * step, last * step), blurs, strength)
+    centre = shifts + (first + last) / 2
+    found = (presence > 0.4 * quantile(presence, 0.65)) & (centre > 0) & (centre < len(profile))
+    guide = _straight_on(shifts, np.flatnonzero(found)) * step
+    return Band(axes, along, guide, (first * step, last * step), blurs, strength)
 
 
-def _is_line(profile: Array, row: int) -> bool:
-    """Whether the level soon returns after this edge: then it is a scratch, not an outline."""
-    row %= len(profile)
-    change = np.abs(profile[row : row + 16] - profile[max(row - 3, 0)]).mean(axis=1)
-    return bool(change[7:].max() < 0.3 * change[:7].max())
+def _straight_on(shifts: Array, found: Array) -> Array:
+    """Where the cable has left the frame, matching stalls; its course goes on as it last went."""
+    if len(found) < 4 or len(found) == len(shifts):
+        return shifts
+    index, course = np.arange(len(shifts)), shifts.copy()
+    for end, inner, past in (
+        (found[0], found[2], index < found[0]),
+        (found[-1], found[-3], index > found[-1]),
+    ):
+        slope = (shifts[end] - shifts[inner]) / (end - inner)
+        course[past] = shifts[end] + slope * (index[past] - end)
+    return course
+
+
+def _is_between_lines(profile: Array, first: int, last: int) -> bool:
+    """Whether the level returns after an edge and stays: then it is a scratch, not an outline.
+
+    A pale cable's dark rim also returns to the backdrop's level, but goes on past it.
+    """
+    depth = max(16, (last - first) // 2)
+    for inward, row in ((profile, first), (profile[::-1], len(profile) - 1 - last)):
+        change = np.abs(inward[row : row + depth] - inward[max(row - 3, 0)]).mean(axis=1)
+        if change[7:].max() < 0.3 * change[:7].max():
+            return True
+    return False
 
 
 @kernel
@@ -151,8 +182,9 @@ def _outer_edges(steepness: Array, faintest: float) -> tuple[int, int]:
         value = steepness[row]
         if value < min(faintest, max(FAINTEST_EDGE, 0.35 * strongest)):
             continue
-        if value < steepness[max(row - 3, 0) : row + 4].max():
+        if value < steepness[row - 1 : row + 2].max():
             continue
-        if value > 0.35 * strongest or (3 < row < len(steepness) - 4 and _is_sharp(steepness, row)):
+        strong = value > 0.35 * strongest and value >= steepness[max(row - 3, 0) : row + 4].max()
+        if strong or (3 < row < len(steepness) - 4 and _is_sharp(steepness, row)):
             first, last = row if first < 0 else first, row
     return first, last

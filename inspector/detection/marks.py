@@ -34,13 +34,20 @@ def score_marks(residual: Array, rim: int, sensitivity: float) -> Marks:
     halved = _halved(grey)
     contrasts = _strongest_boxes(halved)
     noise = _noise(halved[rim // 2 + 1 : len(halved) - rim // 2 - 2], 2)
-    limit = max(FAINTEST, SIGMAS * noise) / sensitivity
+    limit = max(FAINTEST + _impulse_allowance(grey), SIGMAS * noise) / sensitivity
     # A box dilutes a pinhole or a thin line to half; look closer wherever one could hide.
     _look_closer(grey, contrasts, max(0.35 * limit, 3.3 * noise), 1.9 * limit, *_templates())
     scores = contrasts / np.float32(limit)
     if colour:
         cv2.max(scores, _tint_scores(padded, rim, sensitivity), dst=scores)
     return Marks(scores, limit)
+
+
+def _impulse_allowance(grey: Array) -> float:
+    """Impulses fall together far more often than Gaussian noise of the same spread would."""
+    sample = grey[:: len(grey) // 48 + 1, :: grey.shape[1] // 48 + 1].astype(np.int16)
+    share = np.count_nonzero(np.abs(sample - ZERO) > 1.8 * FAINTEST) / sample.size
+    return float(min(250 * share, 4.0))
 
 
 def _whole_cells(residual: Array) -> Array:

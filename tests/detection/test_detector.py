@@ -34,7 +34,7 @@ def test_each_kind_is_found_and_outlined(product, kind):
     assert np.mean(overlaps) > 0.65
 
 
-@pytest.mark.parametrize("degrees", [15, 30, 60, -35])
+@pytest.mark.parametrize("degrees", [15, 30, 45, 60, -35, -45])
 def test_a_slanting_cable(degrees):
     turn = cv2.getRotationMatrix2D((600, 600), degrees, 1)
     turn[:, 2] -= (280, 360)
