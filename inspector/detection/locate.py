@@ -18,6 +18,7 @@ SECTIONS = 24
 MOST_ROWS = 360
 STEEPEST = 1.05  # Just over 45 degrees; a steeper cable is found the other way up.
 FAINTEST_EDGE = 7.0  # Grey levels.
+NOISE_EDGE = 11.0
 THINNEST_PX = 12
 
 
@@ -71,6 +72,8 @@ def _band(axes: Axes) -> Band | None:
     aligned = sections[np.arange(SECTIONS)[:, None], rows.clip(0, sections.shape[1] - 1)]
     profile = middle(aligned)
     steepness = np.sqrt((slopes(profile[None], 2)[0] ** 2).mean(axis=1))
+    if steepness.max() < NOISE_EDGE:
+        return None  # Sliding sections until they match makes faint edges out of noise.
     first, last = _outer_edges(steepness, max(FAINTEST_EDGE, 9 * float(middle(steepness))))
     if (last - first) * step < THINNEST_PX:
         return None

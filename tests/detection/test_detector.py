@@ -34,6 +34,12 @@ def test_each_kind_is_found_and_outlined(product, kind):
     assert np.mean(overlaps) > 0.65
 
 
+@pytest.mark.parametrize("seed", [7301285, 7301780])
+def test_heavy_noise_on_a_surface_is_no_cable(seed):
+    found = detector().inspect(sample(seed, product="surface").image)
+    assert (found.verdict, found.product) == ("pass", "surface")
+
+
 @pytest.mark.parametrize("degrees", [15, 30, 45, 60, -35, -45])
 def test_a_slanting_cable(degrees):
     turn = cv2.getRotationMatrix2D((600, 600), degrees, 1)
