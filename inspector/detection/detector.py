@@ -45,6 +45,10 @@ class Detector:
         recipe, sensitivity = self.recipe, self.limits.sensitivity
         framed = frame_of(image, self.view)
         product = recipe.product if recipe else self.view.product
+        if self.view.product not in ("auto", product):
+            raise CannotJudge(
+                f"the recipe is for a {product}, the camera for a {self.view.product}"
+            )
         scene = Scene.of(framed, product, self.algorithm, watch)
         marks = recipe.marks(scene, sensitivity) if recipe else scene.marks(sensitivity)
         watch.lap("score")

@@ -25,6 +25,8 @@ class Marks:
     """One for each `CELL` x `CELL` pixels of the strip; 1 is the limit."""
     limit: float
     """The faintest mark that counts on this frame, in grey levels."""
+    textured: bool = False
+    """Whether the worst score is a taught texture's, rather than a mark's on a plain surface."""
 
 
 def score_marks(residual: Array, rim: int, sensitivity: float) -> Marks:

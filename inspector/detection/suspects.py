@@ -13,6 +13,8 @@ from inspector.detection.strip import Strip
 
 JOINS = 0.5  # A cell with this score belongs to a defect that it touches.
 ANCHORS = 0.8
+HALO_CELLS = 21
+HALO_SHARE = 0.35  # Of the nearest peak.
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ def group_means(values: Array, group: Array, count: int) -> Array:
 
 
 def marked_suspects(strip: Strip, residual: Array, marks: Marks) -> Suspects:
+    if marks.textured:
+        residual, marks = _without_texture(residual, marks)
     rows, columns, cell_group, scores = _grouped_cells(marks.scores)
     within = np.arange(CELL * CELL)
     r = (CELL * rows[:, None] + within // CELL).ravel()
@@ -102,9 +106,19 @@ def marked_suspects(strip: Strip, residual: Array, marks: Marks) -> Suspects:
         anchor=anchor,
         group=group,
         # Scores level off with the residual's cut-off; contrast beyond it still ranks defects.
-        scores=scores * np.maximum(1, level / (CUT_OFF * marks.limit)),
+        scores=scores if marks.textured else scores * (level / CUT_OFF / marks.limit).clip(1),
         bulges=np.zeros(len(scores)),
     )
+
+
+def _without_texture(residual: Array, marks: Marks) -> tuple[Array, Marks]:
+    """Blur the texture away, and cut off the halo that wide filters give a strong defect."""
+    smooth: Array = np.atleast_3d(cv2.GaussianBlur(residual, (0, 0), 1.2))
+    sample = smooth[:: len(smooth) // 40 + 1, :: smooth.shape[1] // 40 + 1].astype(np.float32)
+    spread = 1.48 * float(np.median(np.abs(sample - ZERO)))
+    peaks = cv2.dilate(marks.scores, np.ones((HALO_CELLS, HALO_CELLS), np.uint8))
+    scores = np.where(marks.scores > HALO_SHARE * peaks, marks.scores, np.float32(0))
+    return smooth, replace(marks, scores=scores, limit=max(4 * spread, 8.0))
 
 
 def _grouped_cells(scores: Array) -> tuple[Array, Array, Array, Array]:

@@ -21,7 +21,7 @@ DIRECTIONS = np.array([(1, 0, 9), (0, 1, 9), (1, -1, 7), (1, 1, 7)])  # Down, ri
 
 # Flaws mostly swallow light; a sound surface often glints.
 DARK, BRIGHT, BROAD = 1.0, 0.6, 0.5
-WEIGHTS = np.array(
+_KINDS = np.array(
     [DARK, BRIGHT] * 4  # Lines in four directions.
     + [1.2, BRIGHT]  # Spots.
     + [1.2, 1.2]  # Dents, along and across.
@@ -29,7 +29,9 @@ WEIGHTS = np.array(
     + [DARK, DARK],  # Spots of red or blue, and of green or purple.
     np.float32,
 )
-FILTERS = len(WEIGHTS)
+FILTERS = len(_KINDS)
+# The finest level sees much noise, and the coarsest ones see the light and the product's shape.
+WEIGHTS = np.outer([0.8, 1, 1, 0.85, 0.7], _KINDS).astype(np.float32)
 # About one grey level on a mid grey: on a flawless picture, less than this is no answer.
 FLOORS = np.array([0.001] * 10 + [0.004] * 2 + [0.002] * 2 + [0.0] + [0.01] * 2, np.float32)
 

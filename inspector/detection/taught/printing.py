@@ -35,11 +35,6 @@ class Pieces:
     """Whether the piece touches an end of the frame."""
     scores: Array
 
-    @property
-    def places(self) -> Array:
-        """Across a cable, from 0 at one edge to 1 at the other."""
-        return np.asarray(self.traits[:, PLACE] * TOLERANCES[PLACE])
-
 
 class Print(Stored):
     prototypes: Numbers
@@ -62,10 +57,13 @@ class Print(Stored):
         for sign in (1, -1):
             inked = np.append(False, known & (sign * pieces.traits[:, POLARITY] > 0))
             if inked.any():
-                fringe = cv2.dilate(inked[labels].view(np.uint8), np.ones((5, 5), np.uint8))
                 # A mark of the opposite shade still shows right beside a letter.
-                excused |= fringe.view(bool) & (sign * grey > -0.6 * marks.limit)
+                excused |= with_fringe(inked[labels]) & (sign * grey > -0.6 * marks.limit)
         return excused
+
+
+def with_fringe(inked: Array) -> Array:
+    return cv2.dilate(inked.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
 
 
 def find_pieces(scene: Scene, marks: Marks) -> tuple[Pieces, Array, Array]:
@@ -76,9 +74,7 @@ def find_pieces(scene: Scene, marks: Marks) -> tuple[Pieces, Array, Array]:
     grey = cv2.GaussianBlur(raw, (5, 5), 0).astype(np.int16) - ZERO
     labels, count = np.zeros(raw.shape, np.int32), 1
     for sign in (1, -1):
-        depth = sign * grey
-        nearby = cv2.dilate(depth, np.ones((7, 7), np.uint8))
-        inked = (depth > 0.65 * marks.limit) & (3 * depth > nearby)
+        inked = sign * grey > 0.5 * marks.limit
         found, numbers = cv2.connectedComponents(inked.view(np.uint8))
         np.add(numbers, count - 1, out=labels, where=inked)
         count += found - 1
@@ -96,7 +92,7 @@ def find_pieces(scene: Scene, marks: Marks) -> tuple[Pieces, Array, Array]:
     )
     high, long = bottom - top + 1, right - left + 1
     own = raw[y, x] - np.float32(ZERO)
-    mean, power = group_means(own, piece, count), np.sqrt(group_means(own**2, piece, count))
+    mean, power = group_means(own, piece, count), np.sqrt(group_means(own**2, piece, count) + 1)
     blue, green, red = (group_means(residual[y, x, c % channels], piece, count) for c in range(3))
     traits = np.empty((count, TRAITS), np.float32)
     traits[:, HEIGHT], traits[:, LENGTH] = np.log(high), np.log(long)

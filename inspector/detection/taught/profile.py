@@ -55,24 +55,37 @@ class Profile(Stored):
     def apply(self, scene: Scene) -> None:
         """Make the scene's model expect the taught stripes, and no others."""
         section = Section.of(scene)
-        taught = np.minimum(section.grooves, _rows(self.grooves, len(section.shape)))
-        unbridged = np.where(taught * section.brightness > 4, taught, 0)
-        change = -(self.excess(section) + unbridged * section.brightness)
-        margin, model = scene.strip.margin, scene.model
-        change = np.pad(change[:, : model.expected.shape[2]], ((margin, margin), (0, 0))).round()
-        rows = np.flatnonzero(change.any(axis=1))
-        if len(rows):
-            expected = model.expected.copy()
-            expected[rows] = (expected[rows] + change[rows, None]).clip(0, 255)
-            scene.model = replace(model, expected=expected)
+        excess, stripes, _ = self._compared(section)
+        expect_stripes(scene, stripes, excess)
 
-    def excess(self, section: Section) -> Array:
-        """Grey levels by which the profile, with its grooves bridged, leaves the taught range."""
-        count = len(section.shape)
-        taught = np.minimum(section.grooves, _rows(self.grooves, count))
-        shape = section.shape + section.grooves - taught
-        allowed = shape.clip(_rows(self.darkest, count), _rows(self.lightest, count))
-        return np.asarray((shape - allowed) * section.brightness)
+    def score(self, section: Section) -> float:
+        excess, _, die_lines = self._compared(section)
+        rim = 2 + len(excess) // 16
+        return float(np.abs(excess - die_lines)[rim:-rim].max(initial=0)) / FAINTEST
+
+    def _compared(self, section: Section) -> tuple[Array, Array, Array]:
+        """In grey levels: what leaves the taught range; and grooves, taught and not."""
+        count, brightness = len(section.shape), section.brightness
+        stripes = np.minimum(section.grooves, _rows(self.grooves, count))
+        shape = section.shape + section.grooves - stripes
+        excess = shape - shape.clip(_rows(self.darkest, count), _rows(self.lightest, count))
+        return excess * brightness, stripes * brightness, (section.grooves - stripes) * brightness
+
+
+def expect_stripes(scene: Scene, stripes: Array, excess: Array | float = 0) -> None:
+    """Put dark `stripes` back into a cable's model, and take `excess` out. Both are per row."""
+    model, margin = scene.model, scene.strip.margin
+    levels = (stripes + excess)[:, : model.expected.shape[2]]
+    rows = np.flatnonzero(np.abs(levels).max(axis=1) > 4)
+    if not len(rows):
+        return
+    expected = model.expected.copy()
+    expected[rows + margin] = (expected[rows + margin] - levels[rows, None]).clip(0, 255)
+    # A pixel on a stripe's border may fall on either side of it.
+    beside, depth = np.ones((3, 1), np.uint8), np.pad(stripes, ((margin, margin), (0, 0)))
+    changes = cv2.dilate(depth, beside) - depth, depth - cv2.erode(depth, beside)
+    slack = model.slack + np.column_stack([change.max(axis=1) for change in changes])
+    scene.model = replace(model, expected=expected, slack=slack.clip(0, 255).astype(np.uint8))
 
 
 def learn_profile(sections: list[Section]) -> tuple[Profile | None, dict[int, float]]:
@@ -89,8 +102,7 @@ def learn_profile(sections: list[Section]) -> tuple[Profile | None, dict[int, fl
         lightest=cv2.dilate(2 * high - low, beside),
         grooves=2 * cv2.dilate(grooves.clip(0), beside),
     )
-    rim = 2 + count // 16
-    scores = [np.abs(profile.excess(s)[rim:-rim]).max(initial=0) / FAINTEST for s in sections]
+    scores = map(profile.score, sections)
     odd = {n: float(score) for n, score in enumerate(scores) if score >= 1}
     return (profile, odd) if len(odd) <= MOST_ODD * len(sections) else (None, {})
 

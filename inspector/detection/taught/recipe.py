@@ -77,5 +77,11 @@ class Recipe(Stored):
             return plain
         scores = self.texture.scores(scene.strip) * np.float32(sensitivity)
         if plain is None:
-            return Marks(scores, FAINTEST)
-        return Marks(np.maximum(scores, plain.scores), plain.limit)
+            return Marks(scores, FAINTEST, textured=True)
+        # What shows on a plain surface is outlined best as a plain mark.
+        if plain.scores.max() >= 1:
+            worst = max(scores.max(), plain.scores.max())
+            return Marks(
+                np.where(plain.scores == plain.scores.max(), worst, plain.scores), plain.limit
+            )
+        return Marks(np.maximum(scores, plain.scores), plain.limit, textured=True)

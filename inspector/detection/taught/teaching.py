@@ -9,11 +9,11 @@ import numpy as np
 from inspector.detection.bulges import score_bulges
 from inspector.detection.detector import Detector
 from inspector.detection.framing import CannotJudge, frame_of
-from inspector.detection.result import Array, Image, Product
+from inspector.detection.result import Image, Product
 from inspector.detection.scene import Scene, Stopwatch
 from inspector.detection.taught import tails
-from inspector.detection.taught.printing import NOTICED, Pieces, find_pieces, learn_print
-from inspector.detection.taught.profile import Profile, Section, learn_profile
+from inspector.detection.taught.printing import Pieces, find_pieces, learn_print, with_fringe
+from inspector.detection.taught.profile import Section, expect_stripes, learn_profile
 from inspector.detection.taught.recipe import Plain, Recipe
 from inspector.detection.taught.texture import Peaks, learn_texture, peaks_of
 
@@ -42,7 +42,7 @@ class _Notes:
     pieces: Pieces | None
     """None if the frame is too textured to have separate marks."""
     score: float
-    """Untaught, of the marks."""
+    """Untaught, of what lies between the pieces."""
     outline_score: float
     section: Section | None
 
@@ -107,12 +107,18 @@ def _study(
 
 def _notes(name: str, scene: Scene) -> _Notes:
     notes = _Notes(name, peaks_of(scene.strip), None, np.inf, 0.0, None)
-    with suppress(CannotJudge):
-        marks = scene.marks(1)
-        notes = replace(notes, pieces=find_pieces(scene, marks)[0], score=float(marks.scores.max()))
     if cable := scene.strip.cable:
         outline_score = np.abs(score_bulges(cable, scene.framed.ignored, 1).scores).max()
-        notes = replace(notes, outline_score=float(outline_score), section=Section.of(scene))
+        section = Section.of(scene)
+        notes = replace(notes, outline_score=float(outline_score), section=section)
+        # Whether its full-length lines are stripes or defects is for the profiles to say.
+        expect_stripes(scene, section.grooves * section.brightness)
+    with suppress(CannotJudge):
+        marks = scene.marks(1)
+        pieces, labels, _ = find_pieces(scene, marks)
+        if len(pieces.scores):
+            marks = scene.marks(1, excused=with_fringe(labels > 0))
+        notes = replace(notes, pieces=pieces, score=float(marks.scores.max()))
     return notes
 
 
@@ -129,20 +135,11 @@ def _learn_plain(notes: list[_Notes], rate: float) -> tuple[Plain | None, dict[i
             scores.append(note.score)
             continue
         unknown = ~printing.recognises(note.pieces) if printing else np.array(True)
-        if profile:
-            unknown = unknown & ~_on_stripe(note.pieces, profile)
-        scores.append(float((note.pieces.scores * unknown).max(initial=NOTICED)))
+        scores.append(float((note.pieces.scores * unknown).max(initial=note.score)))
     if np.mean(np.array(scores) < 1) < MOSTLY:
         return None, {}
     limit, odd_marks = _limit(scores, rate)
     return Plain(limit=limit, profile=profile, printing=printing), odd | odd_marks
-
-
-def _on_stripe(pieces: Pieces, profile: Profile) -> Array:
-    """Which pieces are a taught dark stripe, which the untaught model took for a die line."""
-    rows = (pieces.places * len(profile.grooves)).astype(int)
-    grooved = profile.grooves.mean(axis=1) > 0.1
-    return np.asarray(grooved[rows.clip(0, len(grooved) - 1)])
 
 
 def _limit(scores: list[float], rate: float) -> tuple[float, dict[int, float]]:

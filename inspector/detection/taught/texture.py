@@ -20,6 +20,7 @@ LEAST_SPREAD = 0.015
 LEAST_TONE_SPREAD = np.array([0.08, 0.03, 0.03], np.float32)
 LOWEST_LIMIT = 6.0
 MOST_ODD = 0.15  # If more frames than this look defective, that is how the product looks.
+ODD = 1.5  # Times the limit of the best frames alone.
 FAINT = 0.25
 
 
@@ -47,21 +48,24 @@ class Texture(Stored):
         require(min(self.spread.min(), self.tone_spread.min()) > 0, "a spread")
         return self
 
+    @property
+    def _gain(self) -> Array:
+        return np.asarray(WEIGHTS[:, :, None] / self.spread)
+
     def scores(self, strip: Strip) -> Array:
         """One for each cell of the strip; 1 is the limit."""
         pixels, hidden, top = _face(strip)
         answers = answers_of(pixels, hidden)
         deviations = np.full(answers.levels[0].shape[1:], -np.inf, np.float32)
         for level, cells in enumerate(answers.levels):
-            found = _deviations(cells, self.usual[level], self.spread[level], _border(cells, level))
+            found = _deviations(cells, self.usual[level], self._gain[level], _border(cells, level))
             if (factor := cell_px(level) // CELL) > 1:
-                found = _enlarged(found, factor)[: len(deviations), : deviations.shape[1]]
+                found = _enlarged(found, factor, deviations.shape)
             np.maximum(deviations, found, out=deviations)
         scores = deviations / np.float32(self.limit)
         # A frame of quite another tone is another product, all over.
-        if (off_tone := self._off_tone(answers.tone) / self.limit) > scores.max():
-            scores += np.float32(off_tone) - scores.max() if off_tone < 1 else np.inf
-            np.minimum(scores, np.float32(off_tone), out=scores)
+        if (off_tone := self._off_tone(answers.tone) / self.limit) >= 1:
+            np.maximum(scores, off_tone, out=scores)
         # Well below the limit scores only need to keep their order, above zero.
         scores = np.maximum(scores, FAINT * np.exp(np.minimum(scores, FAINT) / FAINT - 1))
         rows = -(-len(strip.pixels) // CELL)
@@ -69,7 +73,7 @@ class Texture(Stored):
 
     def deviation(self, peaks: Peaks) -> float:
         """A frame's score times the limit."""
-        highest = (peaks.highest - self.usual) / self.spread * WEIGHTS[:, None]
+        highest = (peaks.highest - self.usual) * self._gain
         return max(float(highest.max()), self._off_tone(peaks.tone))
 
     def _off_tone(self, tone: Array) -> float:
@@ -109,7 +113,7 @@ def _fit(frames: list[Peaks], limit: float = 1.0) -> Texture:
 
 
 def _odd_frames(frames: list[Peaks]) -> list[int]:
-    """Frames far beyond norms fitted without the most doubtful ones, which could hide each other."""
+    """Frames far beyond norms fitted without the doubtful ones, which could hide each other."""
     highest = np.array([peaks.highest for peaks in frames])
     low, usual, high = np.quantile(highest, [0.25, 0.5, 0.75], axis=0)
     doubt = ((highest - usual) / (high - low + 0.05 * usual + 1e-6)).max(axis=(1, 2, 3))
@@ -121,9 +125,6 @@ def _odd_frames(frames: list[Peaks]) -> list[int]:
     strict = _fit(core)
     odd = [n for n, peaks in enumerate(frames) if strict.deviation(peaks) > bar]
     return odd if len(odd) <= most else []
-
-
-ODD = 1.5
 
 
 def _face(strip: Strip) -> tuple[Array, Array | None, int]:
@@ -138,22 +139,22 @@ def _border(cells: Array, level: int) -> tuple[int, int]:
     return min(depth, (cells.shape[1] - 1) // 2), min(depth, (cells.shape[2] - 1) // 2)
 
 
-def _enlarged(cells: Array, factor: int) -> Array:
+def _enlarged(cells: Array, factor: int, shape: tuple[int, ...]) -> Array:
     """Smoothly, but keeping each peak's height."""
     smooth = cv2.resize(cells, None, fx=factor, fy=factor)
     smooth[::factor, ::factor] = np.maximum(smooth[::factor, ::factor], cells)
-    return smooth
+    return smooth[: shape[0], : shape[1]]
 
 
 @kernel
-def _deviations(cells: Array, usual: Array, spread: Array, border: tuple[int, int]) -> Array:
+def _deviations(cells: Array, usual: Array, gains: Array, border: tuple[int, int]) -> Array:
     """Per cell, by how many spreads its most unusual filter exceeds a sound frame's strongest."""
     filters, rows, columns = cells.shape
     worst = np.full((rows, columns), -1e6, np.float32)
     for f in range(filters):
         for zone in range(2):
             top, left = border[0] * zone, border[1] * zone
-            origin, gain = usual[f, zone], WEIGHTS[f] / spread[f, zone]
+            origin, gain = usual[f, zone], gains[f, zone]
             for r in range(top, rows - top):
                 answers, out = cells[f, r, left:], worst[r, left:]
                 for k in range(columns - 2 * left):
