@@ -1,6 +1,7 @@
 """What this frame would look like if its product were sound, and how it differs from that."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -30,7 +31,7 @@ class Survey:
     visible: Array
     base: Array
 
-    @property
+    @cached_property
     def flattened(self) -> Array:
         return _coarse(self.cells - self.base)
 
@@ -77,17 +78,18 @@ def survey(strip: Strip) -> Survey:
 def sound_level(surveyed: Survey, algorithm: Algorithm) -> Array:
     """Cluster the flattened frame. The larger class is sound, unless both are much the same."""
     flattened, visible = surveyed.flattened, _coarse_rows(surveyed.visible)
-    colours = flattened[visible]
+    everywhere = visible.all()
+    colours = flattened.reshape(visible.size, -1).compress(visible.ravel(), 0)
     if not len(colours):
         raise CannotJudge("the areas to ignore leave none of the product in view")
-    shown = np.where(visible[:, :, None], flattened, middle(colours))
+    shown = flattened if everywhere else np.where(visible[:, :, None], flattened, middle(colours))
     # Noise has no classes to converge on, and real classes are apart after a few steps.
     steps = min(algorithm.max_iterations, 4)
     classes = segment(shown[:, :, ::-1] + ZERO, algorithm, max_iterations=steps)
     labels = classes.labels[visible]
     larger = classes.centres[np.bincount(labels).argmax()]
     alike = np.abs(classes.centres - larger).max(axis=1) < CLASSES_APART
-    return np.asarray(middle(colours[alike[labels]]))
+    return np.asarray(middle(colours.compress(alike.take(labels), 0)))
 
 
 def sound_model(strip: Strip, surveyed: Survey, level: Array) -> Model:
@@ -121,7 +123,7 @@ def _coarse(grid: Array) -> Array:
     rows = _coarse_rows(np.arange(len(grid)))
     spread = max(1, len(grid) // len(rows) // 6)
     sevens = (rows + spread * np.arange(-3, 4)[:, None]).clip(0, len(grid) - 1)
-    return np.asarray(middle(grid[sevens]))
+    return np.asarray(middle(grid.take(sevens, 0)))
 
 
 def _cable_base(cells: Array, visible: Array, rim: int) -> Array:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from algorithms import kernel
 from inspector.detection.pixels import to_8bit
 from inspector.detection.result import Array, Image
 from inspector.detection.series import middle
@@ -39,16 +40,16 @@ def frame_of(image: Image, view: View) -> Framed:
         raise CannotJudge(f"roi {[x, y, width, height]} reaches outside the {size} frame")
     if min(width, height) < SMALLEST_PX:
         raise CannotJudge(f"too small: {width}x{height}, under {SMALLEST_PX} pixels on a side")
-    pixels = np.atleast_3d(to_8bit(image))[y : y + height, x : x + width, :3]
-    turned = pixels.swapaxes(0, 1)
-    top, bottom, left, right = map(_blank_border, (pixels, pixels[::-1], turned, turned[::-1]))
-    pixels = np.ascontiguousarray(pixels[top : height - bottom, left : width - right])
+    whole = np.require(np.atleast_3d(to_8bit(image)), requirements=["C", "W"])
+    top, bottom, left, right = _blank_borders(whole, x, y, width, height).tolist()
+    rows, columns = slice(y + top, y + height - bottom), slice(x + left, x + width - right)
+    pixels = np.ascontiguousarray(whole[rows, columns, :3])
     x, y = x + left, y + top
     ignored = np.zeros(pixels.shape[:2], bool) if view.ignore else None
     if ignored is not None:
         for ax, ay, wide, high in view.ignore:
-            rows, columns = np.maximum([[ay - y, ay + high - y], [ax - x, ax + wide - x]], 0)
-            ignored[slice(*rows), slice(*columns)] = True
+            down, across = np.maximum([[ay - y, ay + high - y], [ax - x, ax + wide - x]], 0)
+            ignored[slice(*down), slice(*across)] = True
     return Framed(pixels, (x, y), ignored)
 
 
@@ -66,8 +67,25 @@ def _usual_colour(pixels: Array) -> Array:
     return np.asarray(middle(sample.reshape(-1, pixels.shape[2]).astype(np.int32)))
 
 
-def _blank_border(pixels: Array) -> int:
-    """How many leading rows a camera left blank, plus one that compression may have smeared."""
-    means = pixels[: DEEPEST_BORDER + 2, :: pixels.shape[1] // 200 + 1].mean(axis=(1, 2))
-    depth = int(np.argmin((means < 0.75 * means[-1]) | (255 - means < 0.5 * (255 - means[-1]))))
-    return min(depth + (depth > 0), len(pixels) // 8)
+@kernel
+def _blank_borders(pixels: Array, x: int, y: int, width: int, height: int) -> Array:
+    """How many rows a camera left blank at the top, bottom, left and right of an area.
+
+    Each counts one more, which compression may have smeared.
+    """
+    depths, means = np.zeros(4, np.int64), np.empty(DEEPEST_BORDER + 2)
+    for side in range(4):
+        length, breadth = (width, height) if side < 2 else (height, width)
+        places = range(0, length, length // 200 + 1)
+        for depth in range(len(means)):
+            across, total = breadth - 1 - depth if side % 2 else depth, 0.0
+            for along in places:
+                row, column = (across, along) if side < 2 else (along, across)
+                for channel in range(min(pixels.shape[2], 3)):
+                    total += pixels[y + row, x + column, channel]
+            means[depth] = total / (len(places) * min(pixels.shape[2], 3))
+        blank = 0
+        while means[blank] < 0.75 * means[-1] or 255 - means[blank] < 0.5 * (255 - means[-1]):
+            blank += 1
+        depths[side] = min(blank + (blank > 0), breadth // 8)
+    return depths

@@ -23,18 +23,21 @@ def smooth_light(cells: Array, visible: Array) -> Array:
     defect is, it then spoils only the few steps along its outline, and those are outvoted.
     """
     values, steps = _basis(*cells.shape[:2])
-    channels = cells.shape[2]
-    rises = np.concatenate([np.diff(cells, axis=axis).reshape(-1, channels) for axis in (0, 1)])
+    planes = cells.transpose(2, 0, 1)
+    down, across = planes[:, 1:] - planes[:, :-1], planes[:, :, 1:] - planes[:, :, :-1]
+    rises = np.hstack([down.reshape(len(planes), -1), across.reshape(len(planes), -1)])
+    rises = np.ascontiguousarray(rises, np.float32)
     usable = np.concatenate(
         [(visible[1:] & visible[:-1]).ravel(), (visible[:, 1:] & visible[:, :-1]).ravel()]
     )
-    misfit = np.abs(rises).sum(axis=1)
+    coefficients = np.zeros((len(planes), len(steps)), np.float32)
     for _ in range(3):
+        misfit = np.abs(rises - coefficients @ steps).sum(axis=0)
         scale = 3 * float(middle(misfit)) + 0.3
         weight = usable / (1 + (misfit / scale) ** 2) ** 2
-        coefficients = np.linalg.solve(*_normal_equations(steps, rises, weight.astype(np.float32)))
-        misfit = np.abs(rises - steps.T @ coefficients).sum(axis=1)
-    return np.asarray((values @ coefficients).reshape(cells.shape), np.float32)
+        solution = cv2.solve(*_normal_equations(steps, rises, weight), flags=cv2.DECOMP_CHOLESKY)[1]
+        coefficients = solution.T.astype(np.float32)
+    return np.asarray((values @ coefficients.T).reshape(cells.shape))
 
 
 def light_bands(residual: Array) -> Array:
@@ -92,20 +95,20 @@ def _gradual(residual: Array, visible: Array) -> Array:
 @kernel
 def _normal_equations(steps: Array, rises: Array, weight: Array) -> tuple[Array, Array]:
     terms, count = steps.shape
-    gram, right = np.zeros((terms, terms)), np.zeros((terms, rises.shape[1]))
-    targets, weighted = rises.T.copy(), np.empty(count, np.float32)
+    gram, right = np.zeros((terms, terms)), np.zeros((terms, len(rises)))
+    weighted = np.empty(count, np.float32)
     for a in range(terms):
         for j in range(count):
             weighted[j] = weight[j] * steps[a, j]
-        for b in range(a + 1 + len(targets)):
-            other, total = steps[b] if b <= a else targets[b - a - 1], np.float32(0)
+        for b in range(a + 1 + len(rises)):
+            other, total = steps[b] if b <= a else rises[b - a - 1], np.float32(0)
             for j in range(count):
                 total += weighted[j] * other[j]
             if b <= a:
                 gram[a, b] = gram[b, a] = total
             else:
                 right[a, b - a - 1] = total
-        gram[a, a] += 1e-3  # Keeps the fit flat where nothing is visible.
+        gram[a, a] += 1e-3 + 1e-5 * gram[a, a]  # Keeps the fit flat where nothing is visible.
     return gram, right
 
 

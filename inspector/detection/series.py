@@ -10,7 +10,35 @@ from inspector.detection.result import Array
 
 def middle(values: Array, axis: int = 0) -> Any:
     """The median; of an even number of values, the upper of the middle pair."""
-    return np.sort(values, axis).take(values.shape[axis] // 2, axis)
+    count = values.shape[axis]
+    if values.size < 16 * count or values.dtype != np.float32:
+        return np.sort(values, axis).take(count // 2, axis)
+    # NumPy would sort each short series by itself, which takes ten times as long.
+    lanes = values.swapaxes(0, axis).copy()
+    _sort_rows(lanes.reshape(count, -1))
+    return lanes[count // 2 : count // 2 + 1].swapaxes(0, axis).squeeze(axis)
+
+
+@kernel
+def _sort_rows(rows: Array) -> None:
+    """Sort every column at once, by Batcher's merge exchange."""
+    count, highest = len(rows), 1
+    while 2 * highest < count:
+        highest *= 2
+    p = highest
+    while p:
+        q, wanted, gap = highest, 0, p
+        while True:
+            for i in range(count - gap):
+                if i & p == wanted:
+                    low, high = rows[i], rows[i + gap]
+                    for j in range(len(low)):
+                        a, b = low[j], high[j]
+                        low[j], high[j] = min(a, b), max(a, b)
+            if q == p:
+                break
+            gap, q, wanted = q - p, q // 2, p
+        p //= 2
 
 
 def quantile(values: Array, share: float) -> float:
