@@ -22,6 +22,8 @@ HEIGHT, STUBBINESS, UNEVENNESS, CONTRAST, RED, GREEN, PLACE, LENGTH, POLARITY = 
 TOLERANCES = np.array([0.25, 0.4, 0.18, 0.3, 0.3, 0.3, 0.15, 0.7, 0.1], np.float32)
 NOTICED = 0.7  # Marks that score less need no excuse.
 FEWEST_PIECES = 3  # Print has several; a defect in a teaching frame is mostly alone.
+LETTER_GAP_PX = 6
+LOWEST_PX = 4  # Anything lower is noise.
 MOST_PIECES = 300
 MOST_PROTOTYPES = 1000
 
@@ -31,6 +33,8 @@ class Pieces:
     """The connected marks of one frame. Teaching keeps this much of it."""
 
     traits: Array
+    spans: Array
+    """The first and the last column."""
     cut_off: Array
     """Whether the piece touches an end of the frame."""
     scores: Array
@@ -45,7 +49,16 @@ class Print(Stored):
         return self
 
     def recognises(self, pieces: Pieces) -> Array:
-        return np.asarray(_alike(pieces, self.prototypes).any(axis=1))
+        known = _alike(pieces, self.prototypes).any(axis=1)
+        # Any letter may come loose from its word, which leaves it only the ink and the place.
+        first, last = pieces.spans.T
+        gaps = np.maximum(first[:, None] - last[known], first[known] - last[:, None])
+        loose = (gaps <= LETTER_GAP_PX).any(axis=1) & ~known
+        differences = pieces.traits[loose, None] - self.prototypes
+        differences[:, :, [HEIGHT, LENGTH]] = differences[:, :, [HEIGHT, LENGTH]].clip(0)
+        differences[:, :, STUBBINESS] = 0
+        known[loose] = (np.abs(differences).max(axis=2) <= 1).any(axis=1)
+        return np.asarray(known)
 
     def excused(self, scene: Scene, marks: Marks) -> Array | None:
         """The strip's pixels that known print explains."""
@@ -108,17 +121,22 @@ def find_pieces(scene: Scene, marks: Marks) -> tuple[Pieces, Array, Array]:
         ((top + bottom + 1) / 2 - margin) / (height - 2 * margin) if scene.strip.cable else 0
     )
     cut_off = (left < 3) | (right >= length - 3)
-    return Pieces(traits / TOLERANCES, cut_off, scores[kept]), labels, grey
+    return (
+        Pieces(traits / TOLERANCES, np.column_stack([left, right]), cut_off, scores[kept]),
+        labels,
+        grey,
+    )
 
 
 def learn_print(frames: list[Pieces]) -> Print | None:
     """Keep the pieces that several frames share, so that no one defect teaches itself."""
-    marked = [pieces for pieces in frames if len(pieces.scores)]
+    marked = [pieces for pieces in frames if (pieces.scores >= 1).any()]
     if 2 * len(marked) < len(frames):
-        marked = [pieces for pieces in marked if len(pieces.scores) >= FEWEST_PIECES]
+        marked = [pieces for pieces in marked if (pieces.scores >= 1).sum() >= FEWEST_PIECES]
     if not marked:
         return None
-    whole = np.concatenate([pieces.traits[~pieces.cut_off] for pieces in marked])
+    whole = np.concatenate([each.traits[~each.cut_off & (each.scores >= 1)] for each in marked])
+    whole = whole[whole[:, HEIGHT] * TOLERANCES[HEIGHT] > np.log(LOWEST_PX - 0.5)]
     _, distinct = np.unique((2 * whole).round(), axis=0, return_index=True)
     candidates = whole[distinct[:: len(distinct) // MOST_PROTOTYPES + 1]]
     support = sum(_alike(pieces, candidates).any(axis=0).astype(int) for pieces in marked)

@@ -34,7 +34,7 @@ class Section:
         along = (np.arange(cells.shape[1]) + 0.5) * strip.pixels.shape[1] / cells.shape[1]
         expected = scene.model.expected[:, along.astype(int)]
         rows = slice(strip.margin, -strip.margin)
-        grooves = middle(expected - cells, 1)[rows] * np.ones(3, np.float32)
+        grooves = middle(expected - cells, 1)[rows].clip(0) * np.ones(3, np.float32)
         profile = middle(expected, 1)[rows] - grooves + PEDESTAL
         brightness = float(middle(profile.mean(axis=1)))
         return cls(profile / brightness, grooves / brightness, brightness)
