@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from inspector.detection.cable import Cable
+from inspector.detection.cable import DUST_PX, Cable
 from inspector.detection.result import Array
 from inspector.detection.series import middle, running_median
 from inspector.detection.suspects import Suspects
@@ -59,6 +59,9 @@ def score_bulges(cable: Cable, ignored: Array | None, sensitivity: float) -> Bul
             common[end] *= common[end] * (excess[end] - common[end] / 3) > 0
         scores.append(common / (max(change * cable.diameter, smallest) + doubt))
     worst = np.array(scores)[np.abs(scores).argmax(axis=0), np.arange(count)]
+    # The last stations have no neighbours on one side to tell dust from a lump.
+    unsure = max(3, round(DUST_PX * count / cable.axes.length))
+    worst[:unsure] = worst[-unsure:] = 0
     if ignored is not None:
         across = np.rint(cable.edges).astype(int).clip(0, cable.axes.breadth - 1)
         x, y = cable.axes.to_frame(cable.along, across)

@@ -39,6 +39,19 @@ class Pieces:
     """Whether the piece touches an end of the frame."""
     scores: Array
 
+    def beside(self, others: Array) -> Array:
+        """Which pieces are no farther from one of the chosen others than letters of a word are."""
+        first, last = self.spans.T
+        gaps = np.maximum(first[:, None] - last[others], first[others] - last[:, None])
+        return np.asarray((gaps <= LETTER_GAP_PX).any(axis=1))
+
+    def exemplary(self) -> Array:
+        """The traits of all but crumbs of words, which a pinhole might resemble."""
+        heights, marked = np.exp(self.traits[:, HEIGHT] * TOLERANCES[HEIGHT]), self.scores >= 1
+        tall = marked & (heights >= 0.6 * np.quantile(heights[marked], 0.8))
+        apart = marked & ~self.beside(tall) & (heights > LOWEST_PX - 0.5)
+        return self.traits.compress((tall | apart) & ~self.cut_off, 0)
+
 
 class Print(Stored):
     prototypes: Numbers
@@ -49,14 +62,13 @@ class Print(Stored):
         return self
 
     def recognises(self, pieces: Pieces) -> Array:
-        known = _alike(pieces, self.prototypes).any(axis=1)
+        known = np.asarray(_alike(pieces, self.prototypes).any(axis=1))
         # Any letter may come loose from its word, which leaves it only the ink and the place.
-        first, last = pieces.spans.T
-        gaps = np.maximum(first[:, None] - last[known], first[known] - last[:, None])
-        loose = (gaps <= LETTER_GAP_PX).any(axis=1) & ~known
+        loose = pieces.beside(known) & ~known
         differences = pieces.traits[loose, None] - self.prototypes
         differences[:, :, [HEIGHT, LENGTH]] = differences[:, :, [HEIGHT, LENGTH]].clip(0)
         differences[:, :, STUBBINESS] = 0
+        differences[:, :, [CONTRAST, UNEVENNESS, PLACE]] /= 1.7
         known[loose] = (np.abs(differences).max(axis=2) <= 1).any(axis=1)
         return np.asarray(known)
 
@@ -84,6 +96,8 @@ def find_pieces(scene: Scene, marks: Marks) -> tuple[Pieces, Array, Array]:
     residual = scene.residual
     height, length, channels = residual.shape
     raw = cv2.cvtColor(residual, cv2.COLOR_BGR2GRAY) if channels == 3 else residual[:, :, 0]
+    ring = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
+    raw = raw.clip(cv2.erode(raw, ring), cv2.dilate(raw, ring))  # Lone impulses go; strokes stay.
     grey = cv2.GaussianBlur(raw, (5, 5), 0).astype(np.int16) - ZERO
     labels, count = np.zeros(raw.shape, np.int32), 1
     for sign in (1, -1):
@@ -135,8 +149,7 @@ def learn_print(frames: list[Pieces]) -> Print | None:
         marked = [pieces for pieces in marked if (pieces.scores >= 1).sum() >= FEWEST_PIECES]
     if not marked:
         return None
-    whole = np.concatenate([each.traits[~each.cut_off & (each.scores >= 1)] for each in marked])
-    whole = whole[whole[:, HEIGHT] * TOLERANCES[HEIGHT] > np.log(LOWEST_PX - 0.5)]
+    whole = np.concatenate([pieces.exemplary() for pieces in marked])
     _, distinct = np.unique((2 * whole).round(), axis=0, return_index=True)
     candidates = whole[distinct[:: len(distinct) // MOST_PROTOTYPES + 1]]
     support = sum(_alike(pieces, candidates).any(axis=0).astype(int) for pieces in marked)

@@ -21,6 +21,7 @@ FEWEST_FRAMES = 10
 MOST_FRAMES = 200
 DEFAULT_RATE = 0.001
 MOSTLY = 0.8
+NEAR_THE_LIMIT = 0.85
 WIDEST_CABLE = 0.8  # Of the frame. A wider band is a board or a sheet, unless it is named a cable.
 
 
@@ -63,7 +64,9 @@ def teach(
     # Filters know nothing of print, and a plain cable's gloss would only make them cry wolf.
     if plain is None or (product == "surface" and plain.printing is None):
         sound = [n for n in range(len(notes)) if n not in odd]
-        texture, odd_texture = learn_texture([notes[n].peaks for n in sound], false_alarm_rate)
+        # On a plain surface they only add faint defects, which is worth few false alarms.
+        rate = false_alarm_rate / 100 if plain else false_alarm_rate
+        texture, odd_texture = learn_texture([notes[n].peaks for n in sound], rate)
         odd |= {sound[n]: score for n, score in odd_texture.items()}
     outline_limit, odd_outline = _limit([note.outline_score for note in notes], false_alarm_rate)
     odd |= odd_outline
@@ -146,5 +149,6 @@ def _limit(scores: list[float], rate: float) -> tuple[float, dict[int, float]]:
     """The untaught limit, raised if good frames need it; and the frames that are beyond it."""
     ranked = np.sort(scores)
     usual = ranked[ranked <= max(1.0, 1.25 * np.quantile(ranked, 0.7, method="lower"))]
-    limit = max(1.0, tails.rare_score(usual, rate))
+    crowded = np.quantile(usual, 0.9) > NEAR_THE_LIMIT
+    limit = max(1.0, tails.rare_score(usual, rate)) if crowded else 1.0
     return limit, {n: min(score / limit, 99) for n, score in enumerate(scores) if score >= limit}
