@@ -108,9 +108,10 @@ def _strongest_boxes(halved: Array) -> Array:
         np.full(columns + 1, 2 * ZERO, np.int16),
         np.full(columns + 1, 2 * ZERO, np.int16),
     )
-    best = np.empty(columns, np.int16)
+    best, beyond = np.empty(columns, np.int16), np.full(columns, ZERO, np.uint8)
     for r in range(rows // 2):
-        a, b, c = halved[2 * r], halved[2 * r + 1], halved[min(2 * r + 2, rows - 1)]
+        a, b = halved[2 * r], halved[2 * r + 1]
+        c = halved[2 * r + 2] if 2 * r + 2 < rows else beyond
         for x in range(columns):
             upper[x], lower[x] = a[x] + b[x], b[x] + c[x]
         for x in range(columns):

@@ -184,3 +184,10 @@ def test_any_picture_gets_a_consistent_verdict(seed):
     found = detector().inspect(image[:, :, 0] if seed % 3 == 0 else image)
     assert (found.verdict == "defect") == bool(found.regions) == ((found.score or 0) >= 1)
     assert all(found.mask[y, x] for region in found.regions for x, y in region.outline)
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_speck_counts_no_more_at_the_border(turns):
+    image = plain()
+    image[-2:, 100:104] = 110
+    assert detector().inspect(np.rot90(image, turns)).verdict == "pass"
