@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from algorithms import peaks, rules
-from algorithms.base import Algorithm
-from algorithms.picture import Array, Picture
+from algorithms.picture import Array
 from algorithms.points import Points
 from algorithms.survey import Survey
 
-SAMPLE_SIZES = (4096, 32_768)
+if TYPE_CHECKING:
+    from algorithms.base import Algorithm
+
 CENTRE_ERROR = 0.004  # Of the range: how far a quarter of a trusted sample strays from the whole.
 MOST_FULL_PASSES = 30
 
@@ -26,54 +28,48 @@ class Fit:
     converged: bool
     contraction: float = 0.0
     """The last move over the one before: how slowly the iteration settles."""
+    smallest_sample: float = 0
+    """A smaller sample would miss a class."""
+    whole: Points | None = None
+    """The picture as one band, where the memberships do not follow from the centres alone."""
 
 
-def fit(algorithm: Algorithm, picture: Picture, *, exact: bool) -> Fit:
+def fit(algorithm: "Algorithm", begun: Fit, *, exact: bool) -> Fit:
     """Unless `exact`, use the smallest trustworthy sample, or correct one by full passes."""
-    everything = Survey(picture)
-    tolerance = (
-        algorithm.tolerance if exact else max(algorithm.tolerance, algorithm.disagreement / 200)
-    )
-    sizes = [] if exact else [size for size in SAMPLE_SIZES if 4 * size <= picture.size]
+    everything, most = begun.survey, algorithm.max_iterations
+    tolerance = algorithm.tolerance_for(exact=exact)
+    sizes = [] if exact else everything.sample_sizes(algorithm.reach)
     for size in sizes:
-        sample = Survey(picture, size)
-        centres, firm = _start(algorithm, sample)
-        if firm:
+        if size >= begun.smallest_sample:
+            sample = everything.sample(size)
             (points,) = _points(algorithm, sample)
-            found = iterate(_step([points]), Fit(sample, centres, 0, False), algorithm, tolerance)
+            found = iterate(step_over([points]), replace(begun, survey=sample), most, tolerance)
             if _trusted(found, points, algorithm.disagreement):
                 return found
-    begun = Fit(everything, _start(algorithm, everything)[0], 0, False)
     if sizes:
-        return _corrected(algorithm, begun, Survey(picture, sizes[-1]), tolerance)
-    return iterate(_step(list(_points(algorithm, everything))), begun, algorithm, tolerance)
+        return _corrected(algorithm, begun, everything.sample(sizes[-1]), tolerance)
+    return iterate(step_over(list(_points(algorithm, everything))), begun, most, tolerance)
 
 
-def iterate(step: Step, begun: Fit, algorithm: Algorithm, tolerance: float) -> Fit:
-    centres, iterations = begun.centres, begun.iterations
+def iterate(
+    step: Step, begun: Fit, most: int, tolerance: float, settled: Callable[[], bool] = lambda: True
+) -> Fit:
+    """Step until the centres rest and whatever else changes has `settled`."""
+    centres, iterations, converged = begun.centres, begun.iterations, False
     move = earlier_move = np.inf
-    while iterations < algorithm.max_iterations and move >= tolerance:
+    while iterations < most and not converged:
         previous, centres = centres, step(centres)
         earlier_move, move = move, float(np.abs(centres - previous).max())
-        iterations += 1
-    contraction = move / earlier_move if np.isfinite(earlier_move) else 0.0
-    return Fit(begun.survey, centres, iterations, move < tolerance, contraction)
+        iterations, converged = iterations + 1, move < tolerance and settled()
+    contraction = move / earlier_move if 0 < earlier_move < np.inf else 0.0
+    return Fit(begun.survey, centres, iterations, converged, contraction, begun.smallest_sample)
 
 
-def _start(algorithm: Algorithm, survey: Survey) -> tuple[Array, bool]:
-    if algorithm.start == "histogram":
-        return peaks.histogram_start(survey, algorithm.clusters)
-    expected = (algorithm.clusters, survey.picture.pixels.shape[2])
-    if [len(centre) for centre in algorithm.start] != [expected[1]] * expected[0]:
-        raise ValueError("start must hold {} centres of {} values each".format(*expected))
-    return survey.picture.to_working(np.array(algorithm.start)), True
-
-
-def _points(algorithm: Algorithm, survey: Survey) -> Iterable[Points]:
+def _points(algorithm: "Algorithm", survey: Survey) -> Iterable[Points]:
     return (algorithm.points(tile, survey) for tile in survey.tiles(algorithm.reach))
 
 
-def _step(batches: Iterable[Points]) -> Step:
+def step_over(batches: Iterable[Points]) -> Step:
     def step(centres: Array) -> Array:
         sums = [points.sums(centres) for points in batches]
         return rules.centres_from(sums[0] if len(sums) == 1 else np.concatenate(sums), centres)
@@ -81,14 +77,14 @@ def _step(batches: Iterable[Points]) -> Step:
     return step
 
 
-def _scarce(points: Points, centres: Array) -> Array:
+def scarce_clusters(points: Points, centres: Array) -> Array:
     """Which clusters have too few sampled pixels to speak for them."""
     return np.bincount(points.labels(centres), minlength=len(centres)) < peaks.FIRM_PIXELS
 
 
 def _trusted(found: Fit, points: Points, disagreement: float) -> bool:
     """Whether each quarter of the sample, whose error is twice the whole's, tells the same."""
-    if _scarce(points, found.centres).any():
+    if scarce_clusters(points, found.centres).any():
         return False
     labels = points.labels(found.centres)
     # An error in one step adds up over a slowly settling iteration.
@@ -99,25 +95,26 @@ def _trusted(found: Fit, points: Points, disagreement: float) -> bool:
             for part in points.sums(found.centres)
         ]
     )
-    if np.sqrt((errors**2).mean(axis=0)).max() > CENTRE_ERROR:
+    if np.sqrt((errors**2).mean(axis=0)).max() > max(CENTRE_ERROR, 1.5 * disagreement):
         return False
     changed = [np.count_nonzero(points.labels(found.centres + e) != labels) for e in errors]
     return bool(np.mean(changed) <= disagreement / 2 * len(labels))
 
 
-def _corrected(algorithm: Algorithm, found: Fit, sample: Survey, tolerance: float) -> Fit:
+def _corrected(algorithm: "Algorithm", found: Fit, sample: Survey, tolerance: float) -> Fit:
     """Iterate on the sample, with its bias measured by a pass over every pixel and taken out.
 
     A class too rare for the sample moves by the full passes alone.
     """
     (tile,) = sample.tiles(algorithm.reach)
     points = algorithm.points(tile, found.survey)
-    sample_step = _step([points])
+    sample_step = step_over([points])
+    before, most = found.iterations, algorithm.max_iterations
     for _ in range(MOST_FULL_PASSES):
         anchor = found.centres
-        target = _step(_points(algorithm, found.survey))(anchor)
-        step = _unbiased(sample_step, anchor, target, _scarce(points, anchor))
-        again = iterate(step, replace(found, iterations=0), algorithm, tolerance)
+        target = step_over(_points(algorithm, found.survey))(anchor)
+        step = _unbiased(sample_step, anchor, target, scarce_clusters(points, anchor))
+        again = iterate(step, replace(found, iterations=before), most, tolerance)
         found = replace(again, iterations=max(found.iterations, again.iterations))
         # What is left of the bias is a small share of the distance travelled since the pass.
         travelled = np.abs(found.centres - anchor).max()

@@ -13,7 +13,7 @@ FIRM_PIXELS = 40  # A peak with fewer sampled pixels may be an accident of the s
 
 
 def histogram_start(survey: Survey, clusters: int) -> tuple[Array, bool]:
-    """Up to `clusters` distinct centres, dark to light, and whether each sits on a firm peak.
+    """Up to `clusters` distinct centres, and whether that many sit on firm peaks.
 
     Peaks are found per channel, after a 3x3 median has removed impulses. They are paired as the
     pixels pair them: pairing by rank mixes the colours of classes of similar size.
@@ -23,6 +23,11 @@ def histogram_start(survey: Survey, clusters: int) -> tuple[Array, bool]:
     )
     centres, populations = _peak_colours(binned, clusters)
     firm = len(centres) == clusters and populations.min() >= FIRM_PIXELS
+    return centres, bool(firm)
+
+
+def completed(survey: Survey, centres: Array, clusters: int) -> Array:
+    """With the farthest pixels added, until there are `clusters` or the colours run out."""
     while len(centres) < clusters:
         extra = _farthest(survey, centres, filtered=True)
         if extra is None:
@@ -30,7 +35,7 @@ def histogram_start(survey: Survey, clusters: int) -> tuple[Array, bool]:
         if extra is None:
             break
         centres = np.vstack([centres, extra])
-    return centres[np.argsort(centres.sum(axis=1), kind="stable")], bool(firm)
+    return centres
 
 
 def _farthest(survey: Survey, centres: Array, *, filtered: bool) -> Array | None:

@@ -20,6 +20,7 @@ class Picture:
     low: Array
     span: Array
     """Per channel: a working value is (pixel - low) / span."""
+    high: Array
 
     @classmethod
     def of(cls, image: ArrayLike, *, per_channel: bool) -> "Picture":
@@ -27,8 +28,16 @@ class Picture:
         pixels = _validated(np.asarray(image))
         channels = pixels.shape[2]
         low, high = _channel_extremes(pixels.reshape(len(pixels), -1), channels)
-        span = high - low if per_channel else np.full(channels, (high - low).max())
-        return cls(pixels, low, np.where(span > 0, span, 1.0))
+        widest = max(top - bottom for top, bottom in zip(high.tolist(), low.tolist(), strict=True))
+        if widest > 1e300 or 0 < widest < 1e-300:
+            raise ValueError(f"the image's values span {widest:g}: scale them nearer to 1")
+        span = high - low if per_channel else np.full(channels, widest)
+        return cls(pixels, low, np.where(span >= 1e-300, span, 1.0), high)
+
+    @property
+    def source(self) -> "Picture":
+        """The colours that this picture was made from."""
+        return self
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -27,8 +27,15 @@ class Points:
         return rules.weighted_sums(self._fuzzified(self.memberships(centres)), self.x)
 
     def objective(self, centres: Array) -> float:
-        terms = self._fuzzified(self.memberships(centres)) * self.dissimilarity(centres)
-        return float(terms.sum(dtype=float))
+        return self._cost(self.memberships(centres), self.dissimilarity(centres))
+
+    def least_objective(self, centres: Array) -> float:
+        """J under the plain membership rule, which is the lowest that these centres allow."""
+        dissimilarity = self.dissimilarity(centres)
+        return self._cost(rules.membership_rule(dissimilarity, self.m), dissimilarity)
+
+    def _cost(self, u: Array, dissimilarity: Array) -> float:
+        return float((self._fuzzified(u) * dissimilarity).sum(dtype=float))
 
     def _fuzzified(self, u: Array) -> Array:
         return rules.fuzzified(u, self.m, self.weight)

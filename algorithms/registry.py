@@ -2,12 +2,39 @@
 
 from typing import TYPE_CHECKING, Annotated, Any, Union
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from algorithms.base import Algorithm
+from algorithms.variants.adaptive import AdaptiveFcm, Defcm
+from algorithms.variants.fcm import Fcm
+from algorithms.variants.fcm_s import FcmS, FcmS1, FcmS2
+from algorithms.variants.ffa_sfcm import FfaSfcm
+from algorithms.variants.flicm import Flicm
+from algorithms.variants.mahalanobis import MahalanobisFcm
+from algorithms.variants.n_fgfcm import NFgfcm
+from algorithms.variants.prefiltered import Enfcm, Fgfcm
 from algorithms.variants.robust import RobustFcm
+from algorithms.variants.spatial import SpatialFcm
+from algorithms.variants.suppressed import IsFcm, SuppressedFcm
 
-VARIANTS: tuple[type[Algorithm], ...] = (RobustFcm,)
+VARIANTS: tuple[type[Algorithm], ...] = (
+    RobustFcm,
+    Fcm,
+    MahalanobisFcm,
+    FcmS,
+    FcmS1,
+    FcmS2,
+    Enfcm,
+    Fgfcm,
+    NFgfcm,
+    Flicm,
+    SuppressedFcm,
+    IsFcm,
+    FfaSfcm,
+    SpatialFcm,
+    AdaptiveFcm,
+    Defcm,
+)
 REGISTRY = {variant.model_fields["name"].default: variant for variant in VARIANTS}
 DEFAULT = "robust_fcm"
 
@@ -33,8 +60,19 @@ def _named(table: Any) -> Any:
     return {"name": DEFAULT, **table} if isinstance(table, dict) else table
 
 
+def _for_any_picture(algorithm: Algorithm) -> Algorithm:
+    if not isinstance(algorithm.start, str):
+        raise ValueError("start must be a name here: given centres suit only one kind of picture")
+    return algorithm
+
+
 if TYPE_CHECKING:
     AnyAlgorithm = Algorithm
 else:
-    AnyAlgorithm = Annotated[Union[VARIANTS], Field(discriminator="name"), BeforeValidator(_named)]  # noqa: UP007
+    AnyAlgorithm = Annotated[
+        Union[VARIANTS],  # noqa: UP007
+        Field(discriminator="name"),
+        BeforeValidator(_named),
+        AfterValidator(_for_any_picture),
+    ]
     """For a pydantic field: a table of any variant's parameters, keyed on `name`."""

@@ -24,6 +24,25 @@ def squared_distances(x: Array, centres: Array) -> Array:
     return distances
 
 
+def squared_gaps(one: Array, other: Array) -> Array:
+    """Between the points of two arrays, pair by pair."""
+    return np.asarray(np.square(one - other).sum(axis=0))
+
+
+@kernel
+def transformed(matrix: Array, x: Array) -> Array:
+    """matrix @ x, without waking the threads of a BLAS."""
+    products = np.zeros((len(matrix), x.shape[1]), x.dtype)
+    factors = matrix.astype(x.dtype)
+    for i in range(len(matrix)):
+        out = products[i]
+        for f in range(len(x)):
+            feature, factor = x[f], factors[i, f]
+            for j in range(len(out)):
+                out[j] += factor * feature[j]
+    return products
+
+
 @kernel
 def decay(t: Any) -> tuple[Any, Any]:
     """exp(-t) and 1 - exp(-t) for t >= 0, to float32 precision, in a form that vectorises."""

@@ -1,6 +1,6 @@
 """What a variant or a start may need to know of the pixels as a whole."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,8 @@ import numpy as np
 from algorithms import rules, tiles
 from algorithms.picture import Array, Picture
 from algorithms.tiles import Tile
+
+SAMPLE_SIZES = (4096, 32_768)
 
 
 @dataclass
@@ -20,6 +22,30 @@ class Survey:
 
     def __post_init__(self) -> None:
         self._kept: dict[int, list[Tile]] = {}
+        self._samples: dict[int, Survey] = {}
+        self._measured: dict[Callable[[Survey], Array], Array] = {}
+
+    def sample_sizes(self, reach: int) -> list[int]:
+        """The samples that cost less than the picture, although they hold every neighbour too."""
+        cost = max(4, (2 * reach + 1) ** 2 // 2)
+        return [size for size in SAMPLE_SIZES if cost * size <= self.picture.size]
+
+    def sample(self, size: int) -> "Survey":
+        """This survey itself, if the picture is no larger."""
+        if self.picture.size <= size:
+            return self
+        return self._samples.setdefault(size, Survey(self.picture, size))
+
+    def measured(self, statistic: Callable[["Survey"], Array]) -> Array:
+        """A variant's own statistic, worked out once for all tiles."""
+        if statistic not in self._measured:
+            self._measured[statistic] = statistic(self)
+        return self._measured[statistic]
+
+    def values(self) -> Array:
+        """Channels x pixels."""
+        parts = [tile.own for tile in self.tiles(0)]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
     def tiles(self, reach: int) -> Iterable[Tile]:
         if self.sample_size is None and self.picture.size > 4 * tiles.BAND_PIXELS:
@@ -35,7 +61,8 @@ class Survey:
     @cached_property
     def covariance(self) -> Array:
         """Between the channels, in working units, with divisor n."""
-        origin = self.picture.to_working(self.picture.pixels[0, 0]).astype(np.float32)
+        picture = self.picture
+        origin = ((picture.pixels[0, 0] - picture.low) / picture.span).astype(np.float32)
         channels = len(origin)
         moments, count = np.zeros((channels, channels + 1)), 0.0
         for tile in self.tiles(1):

@@ -2,7 +2,7 @@
 
 Neighbour k of a tile's point j is `values[:, offsets[k] + j]`. In a band the offsets step through
 padded rows; in a sample they step through gathered copies. Either way the inner loop of a filter
-is contiguous, and so vectorises.
+is contiguous, and so vectorises, and a filter can run on the results of another.
 """
 
 from collections.abc import Iterator
@@ -24,37 +24,73 @@ class Tile:
     """Channels x places, in working units; 0 outside the picture."""
     inside: Array
     """1 for each place in the picture, 0 outside it."""
-    offsets: Array
-    """Where each position of the square window starts, in raster order."""
-    count: int
+    steps: tuple[int, int]
+    """How many places on the next row and the next column lie."""
+    reach: int
+    """The radius of the square window. The points are the places that have a whole one."""
+
+    @property
+    def count(self) -> int:
+        return len(self.inside) - 2 * self.reach * sum(self.steps)
+
+    @property
+    def offsets(self) -> Array:
+        """Where each position of the window starts, in raster order."""
+        return _offsets(self.steps, self.reach, True)
+
+    @property
+    def neighbour_offsets(self) -> Array:
+        """`offsets` without the point itself."""
+        return _offsets(self.steps, self.reach, False)
 
     @property
     def own(self) -> Array:
         """The points' own values, channels x count."""
-        return np.ascontiguousarray(self.values[:, self._points])
+        return self.at_points(self.values)
 
     @property
     def weight(self) -> Array:
         """0 for a band's padding, else 1."""
-        return self.inside[self._points]
+        return self.inside[self.points]
 
     @property
-    def _points(self) -> slice:
-        first = int(self.offsets[len(self.offsets) // 2])
-        return slice(first, first + self.count)
+    def points(self) -> slice:
+        margin = self.reach * sum(self.steps)
+        return slice(margin, len(self.inside) - margin)
+
+    def at_points(self, planes: Array) -> Array:
+        """Rows x places as rows x count."""
+        return np.ascontiguousarray(planes[:, self.points])
+
+    def narrowed(self, reach: int) -> "Tile":
+        """The same places under a smaller window, which makes more of them points."""
+        return Tile(self.values, self.inside, self.steps, reach)
+
+    def trimmed(self, rings: int) -> "Tile":
+        """The same points under a smaller window: its places are `narrowed(rings)`'s points."""
+        outer = self.narrowed(rings)
+        return Tile(outer.own, outer.weight, self.steps, self.reach - rings)
+
+
+@lru_cache(maxsize=256)
+def _offsets(steps: tuple[int, int], reach: int, with_middle: bool) -> Array:
+    side = np.arange(2 * reach + 1)
+    offsets = (side[:, None] * steps[0] + side * steps[1]).ravel()
+    return offsets if with_middle else np.delete(offsets, len(offsets) // 2)
 
 
 def bands(picture: Picture, reach: int) -> Iterator[Tile]:
     """The whole picture from top to bottom. Each row ends in `reach` points of padding."""
     height, width = picture.shape
     stride = width + reach
-    steps = np.arange(2 * reach + 1)
-    offsets = (steps[:, None] * stride + steps).ravel()
     rows = max(BAND_PIXELS // stride, 4 * reach, 1)
     for top in range(0, height, rows):
-        bottom = min(top + rows, height)
-        values, inside = _band(picture.pixels, picture.low, 1 / picture.span, top, bottom, reach)
-        yield Tile(values, inside, offsets, (bottom - top) * stride)
+        yield band(picture, top, min(top + rows, height), reach)
+
+
+def band(picture: Picture, top: int, bottom: int, reach: int) -> Tile:
+    values, inside = _band(picture.pixels, picture.low, 1 / picture.span, top, bottom, reach)
+    return Tile(values, inside, (picture.shape[1] + reach, 1), reach)
 
 
 def unpadded(per_point: Array, picture: Picture, reach: int) -> Array:
@@ -66,8 +102,7 @@ def unpadded(per_point: Array, picture: Picture, reach: int) -> Array:
 def gather(picture: Picture, positions: Array, reach: int) -> Tile:
     """The pixels at the given raster positions."""
     values, inside = _gather(picture.pixels, picture.low, 1 / picture.span, positions, reach)
-    offsets = np.arange((2 * reach + 1) ** 2) * len(positions)
-    return Tile(values, inside, offsets, len(positions))
+    return Tile(values, inside, ((2 * reach + 1) * len(positions), len(positions)), reach)
 
 
 @lru_cache(maxsize=16)
@@ -99,9 +134,12 @@ def _band(
             if channels == 3:  # A constant stride lets the compiler vectorise.
                 for x in range(width):
                     out[x] = (source[3 * x] - origin) * scale
-            else:
+            elif channels == 1:
                 for x in range(width):
                     out[x] = (source[x] - origin) * scale
+            else:
+                for x in range(width):
+                    out[x] = (source[np.uint64(channels * x)] - origin) * scale
     return values, inside
 
 

@@ -14,7 +14,8 @@ import numpy as np
 from pydantic import Field
 
 from algorithms import filters, rules, screening, tiles
-from algorithms.base import Algorithm
+from algorithms.base import Algorithm, Alpha, Tolerance
+from algorithms.fitting import Fit
 from algorithms.jit import kernel
 from algorithms.picture import Array
 from algorithms.points import Points
@@ -54,7 +55,11 @@ class RobustFcm(Algorithm):
     """A distance that levels off, on each pixel and its 3x3 mean: outliers pull no centre."""
 
     name: Literal["robust_fcm"] = "robust_fcm"
-    alpha: float = Field(2.0, ge=0, le=1e6, description="The weight of the neighbourhood.")
+    tolerance: Tolerance = 1e-6
+    alpha: Alpha = 2.0
+    adaptive: bool = Field(
+        False, description="Replace `alpha` by each pixel's distance from its 3x3 mean."
+    )
 
     stretches_channels: ClassVar[bool] = True
     disagreement: ClassVar[float] = 0.001
@@ -64,14 +69,17 @@ class RobustFcm(Algorithm):
         return 1
 
     def points(self, tile: Tile, survey: Survey) -> Points:
-        alpha = np.full(tile.count, self.alpha, np.float32)
-        beta = 1 / max(survey.variance, 1e-12)
-        return RobustPoints(tile.own, tile.weight, self.m, filters.window_mean(tile), alpha, beta)
+        x, z = tile.own, filters.window_mean(tile)
+        if self.adaptive:
+            alpha = np.sqrt(rules.squared_gaps(x, z))
+        else:
+            alpha = np.full(tile.count, self.alpha, np.float32)
+        return RobustPoints(x, tile.weight, self.m, z, alpha, 1 / max(survey.variance, 1e-12))
 
-    def label(self, survey: Survey, centres: Array) -> Array:
-        picture = survey.picture
+    def label(self, found: Fit) -> Array:
+        survey, picture, centres = found.survey, found.survey.picture, found.centres
         if len(centres) != 2 or picture.size <= tiles.BAND_PIXELS:
-            return super().label(survey, centres)
+            return super().label(found)
         labels = np.empty(picture.shape, np.uint8)
         for positions in screening.doubtful_pixels(picture, centres, labels):
             tile = tiles.gather(picture, positions, self.reach)

@@ -13,13 +13,14 @@ def window_mean(x):
 
 
 def robust_fcm(image, start, alpha=2.0, m=2.0):
-    """Labels and centres, from starting centres in the image's units."""
+    """Labels and centres, from starting centres in the image's units. No `alpha` is adaptive."""
     pixels = np.atleast_3d(image).astype(float)
     low = pixels.min(axis=(0, 1))
     span = np.ptp(pixels, axis=(0, 1))
     span[span == 0] = 1
     pixels = (pixels - low) / span
     x, z = (a.reshape(-1, len(low)) for a in (pixels, window_mean(pixels)))
+    alpha = np.linalg.norm(x - z, axis=1) if alpha is None else alpha
     beta = 1 / x.var(axis=0).sum()
 
     def terms(centres):

@@ -7,14 +7,7 @@ import pytest
 from algorithms import segment
 from benchmarks.scenes import accuracy, blot
 from tests.algorithms import oracle
-
-IMPULSE = (2, 1)
-
-
-def step_with_impulse():
-    image = np.zeros((5, 6))
-    image[:, 3:] = image[IMPULSE] = 1
-    return image
+from tests.algorithms.pictures import IMPULSE, step_with_impulse
 
 
 @pytest.mark.parametrize(
@@ -101,3 +94,12 @@ def test_extra_memory_stays_under_twice_the_frame():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * image.nbytes
+
+
+def test_the_adaptive_weight_is_the_distance_from_the_mean():
+    image = blot(0, (40, 30), share=0.3, impulses=0.1)[0]
+    start = segment(image, max_iterations=0).centres
+    labels, centres = oracle.robust_fcm(image, start, alpha=None)
+    found = segment(image, adaptive=True, exact=True)
+    assert found.centres == pytest.approx(centres, abs=0.01)
+    assert np.array_equal(found.labels, labels)
