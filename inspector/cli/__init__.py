@@ -20,6 +20,7 @@ COMMANDS = (
     "inspect",
     "teach",
     "evaluate",
+    "compare",
 )  # fmt: skip
 
 

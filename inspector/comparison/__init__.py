@@ -1,0 +1,1 @@
+"""Every algorithm on one picture, side by side."""
