@@ -3,7 +3,7 @@
 from algorithms.base import Algorithm
 from algorithms.jit import kernel
 from algorithms.registry import AnyAlgorithm, available, configure
-from algorithms.segmentation import Segmentation, segment
+from algorithms.segmentation import Segmentation, segment, warm_up
 
 __all__ = [
     "Algorithm",
@@ -13,4 +13,5 @@ __all__ = [
     "configure",
     "kernel",
     "segment",
+    "warm_up",
 ]

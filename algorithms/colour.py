@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from algorithms.jit import kernel
+from algorithms.jit import dividing_kernel
 from algorithms.picture import Array
 from algorithms.rules import transformed
 
@@ -26,7 +26,7 @@ def from_lab(lab: Array) -> Array:
     bent = lab @ np.linalg.inv(OPPONENTS).T + FOOT
     light = np.where(bent**3 > KNEE, bent**3, (bent - FOOT) / SLOPE) @ np.linalg.inv(TO_XYZ).T
     curved = 1.055 * np.maximum(light, 0) ** (1 / 2.4) - 0.055
-    return np.where(light <= 0.04045 / 12.92, 12.92 * light, curved)
+    return np.asarray(np.where(light <= 0.04045 / 12.92, 12.92 * light, curved))
 
 
 def decoded(encoded: Array) -> Array:
@@ -42,7 +42,7 @@ def lab_planes(light: Array) -> Array:
     return transformed(OPPONENTS, xyz)
 
 
-@kernel
+@dividing_kernel
 def _bend(values: Array) -> None:
     """Lab's cube root less its foot, in place. Halley's method vectorises; a call would not."""
     for j in range(len(values)):

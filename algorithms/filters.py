@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from algorithms.jit import kernel
+from algorithms.jit import dividing_kernel, kernel
 from algorithms.picture import Array
 from algorithms.rules import TINY, decay
 from algorithms.tiles import Tile
@@ -95,7 +95,7 @@ def _gaps(values: Array, inside: Array, offsets: Array, middle: int, first: int,
     return gaps
 
 
-@kernel
+@dividing_kernel
 def _similarity_mean(
     values: Array, inside: Array, offsets: Array, middle: int, count: int, taps: Array, width: float
 ) -> Array:
@@ -138,7 +138,7 @@ def _window_sum(plane: Array, offsets: Array, out: Array) -> None:
             out[j] += shifted[j]
 
 
-@kernel
+@dividing_kernel
 def _mean(values: Array, inside: Array, offsets: Array, count: int) -> Array:
     present = np.empty(count, np.float32)
     _window_sum(inside, offsets, present)

@@ -9,7 +9,7 @@ import numpy as np
 from algorithms import peaks, rules
 from algorithms.picture import Array
 from algorithms.points import Points
-from algorithms.survey import Survey
+from algorithms.survey import SAMPLE_SIZES, Survey
 
 if TYPE_CHECKING:
     from algorithms.base import Algorithm
@@ -46,6 +46,12 @@ def fit(algorithm: "Algorithm", begun: Fit, *, exact: bool) -> Fit:
             found = iterate(step_over([points]), replace(begun, survey=sample), most, tolerance)
             if _trusted(found, points, algorithm.disagreement):
                 return found
+            if size == SAMPLE_SIZES[-1] and not scarce_clusters(points, found.centres).any():
+                # So large a sample ends near the optimum that all the pixels would reach.
+                near = _corrected(
+                    algorithm, replace(begun, centres=found.centres), sample, tolerance
+                )
+                return replace(near, iterations=max(near.iterations, found.iterations))
     if sizes:
         return _corrected(algorithm, begun, everything.sample(sizes[-1]), tolerance)
     return iterate(step_over(list(_points(algorithm, everything))), begun, most, tolerance)
@@ -88,7 +94,7 @@ def _trusted(found: Fit, points: Points, disagreement: float) -> bool:
         return False
     labels = points.labels(found.centres)
     # An error in one step adds up over a slowly settling iteration.
-    growth = 1 / (1 - min(found.contraction, 0.95))
+    growth = 1 / (1 - min(found.contraction, 0.99))
     errors = growth * np.array(
         [
             rules.centres_from(part[None], found.centres) - found.centres

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from algorithms.jit import kernel
+from algorithms.jit import dividing_kernel, kernel
 from algorithms.picture import Array
 from algorithms.tiles import PARTS
 
@@ -57,7 +57,7 @@ def decay(t: Any) -> tuple[Any, Any]:
     return power + power * expm1, (f32(1) - power) - power * expm1
 
 
-@kernel
+@dividing_kernel
 def membership_rule(dissimilarity: Array, m: float) -> Array:
     """u_ij = 1 / sum_k (D_ij / D_kj)^(1/(m-1)). Clusters at zero distance share a point equally."""
     clusters, count = dissimilarity.shape
@@ -78,7 +78,7 @@ def membership_rule(dissimilarity: Array, m: float) -> Array:
     return u
 
 
-@kernel
+@dividing_kernel
 def normalise(u: Array) -> None:
     """Make each point's memberships sum to 1, in place."""
     total = np.zeros(u.shape[1], np.float32)

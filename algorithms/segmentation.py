@@ -70,3 +70,11 @@ def segment(
     labels = algorithm.label(found)
     centres = picture.to_own_units(found.centres)
     return Segmentation(labels, centres, found.iterations, found.converged, algorithm, found)
+
+
+def warm_up(algorithm: Algorithm) -> None:
+    """Compile or load the kernels for 8-bit grey pictures, of which large ones need their own."""
+    for side in (16, 320):
+        picture = np.zeros((side, side), np.uint8)
+        picture[: side // 2] = picture[-2, -2] = 255
+        segment(picture, algorithm)

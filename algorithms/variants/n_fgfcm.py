@@ -17,7 +17,7 @@ from algorithms.base import Algorithm
 from algorithms.fitting import Fit
 from algorithms.picture import Array, Picture
 from algorithms.points import Points
-from algorithms.survey import SAMPLE_SIZES, Survey
+from algorithms.survey import Survey
 from algorithms.tiles import Tile
 from algorithms.variants.prefiltered import LambdaG
 
@@ -39,7 +39,9 @@ class NFgfcm(Algorithm):
         survey, picture = begun.survey, begun.survey.picture
         sampled = not exact and bool(survey.sample_sizes(1))
         if sampled:
-            windows = Windows(self, survey, tiles.spread_positions(picture.shape, SAMPLE_SIZES[0]))
+            sizes = survey.sample_sizes(1)
+            size = next((size for size in sizes if size >= begun.smallest_sample), sizes[-1])
+            windows = Windows(self, survey, tiles.spread_positions(picture.shape, size))
         else:
             windows = Windows(self, survey, np.arange(picture.size))
         history: list[Array] = []
