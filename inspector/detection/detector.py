@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from algorithms import Algorithm
+from algorithms import Algorithm, warm_up
 from inspector.detection.bulges import score_bulges
 from inspector.detection.framing import CannotJudge, Framed, frame_of
 from inspector.detection.regions import find_regions
@@ -35,6 +35,7 @@ class Detector:
 
     def warm_up(self) -> None:
         """Compile or load every kernel, so that no real frame waits for that."""
+        warm_up(self.algorithm)
         cable = np.full((240, 640, 3), 40, np.uint8)
         cable[40:200] = 180
         cable[90:190, 300:560] = cable[40:52, 60:120] = 40

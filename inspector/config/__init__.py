@@ -1,0 +1,19 @@
+"""The settings: a TOML file, overridden by `INSPECTOR_*` variables."""
+
+from inspector.config.cameras import Camera, FolderCamera, SimulatorCamera, VideoCamera
+from inspector.config.loading import load_settings
+from inspector.config.outputs import HttpSettings, MqttSettings
+from inspector.config.station import Settings
+from inspector.errors import SettingsError
+
+__all__ = [
+    "Camera",
+    "FolderCamera",
+    "HttpSettings",
+    "MqttSettings",
+    "Settings",
+    "SettingsError",
+    "SimulatorCamera",
+    "VideoCamera",
+    "load_settings",
+]

@@ -1,0 +1,78 @@
+"""The `[cameras.NAME]` tables."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    field_serializer,
+    field_validator,
+)
+
+from inspector.config.fields import (
+    LocalPath,
+    anchored,
+)
+from inspector.detection.settings import View
+
+
+class _Camera(View):
+    recipe: LocalPath | None = Field(None, description="Wins over the station's.")
+
+
+class FolderCamera(_Camera):
+    """Picture files that another program puts into a folder."""
+
+    kind: Literal["folder"] = "folder"
+    path: LocalPath
+    settle_s: float = Field(2.0, gt=0, description="A file unchanged this long is complete.")
+
+
+class VideoCamera(_Camera):
+    """What OpenCV can open: a device, an RTSP or HTTP URL, or a video file."""
+
+    kind: Literal["video"] = "video"
+    path: str = Field(min_length=1, repr=False)
+    timeout_s: float = Field(4.0, gt=0, le=600, description="For opening and reading a URL.")
+
+    @field_validator("path")
+    @classmethod
+    def _anchor_files(cls, path: str) -> str:
+        return path if "://" in path else str(anchored(Path(path)))
+
+    @field_serializer("path")
+    def _hide_secrets(self, _: str) -> str:
+        return self.public_path
+
+    @property
+    def is_url(self) -> bool:
+        return "://" in self.path
+
+    @property
+    def is_live(self) -> bool:
+        return self.is_url or self.path.startswith(("/dev/video", "/dev/v4l/"))
+
+    @property
+    def public_path(self) -> str:
+        """The path without the places where cameras take a password."""
+        if not self.is_url:
+            return self.path
+        scheme, rest = self.path.split("://", 1)
+        login, at, location = rest.rpartition("@")
+        if re.search("[?=;]", login):  # The @ may be inside a password in the query.
+            return f"{scheme}://***"
+        return f"{scheme}://{'***@' if at else ''}" + re.sub(r"([?=;]).*", r"\1***", location)
+
+
+class SimulatorCamera(_Camera):
+    """A drawn cable that moves past, with known defects."""
+
+    kind: Literal["simulator"] = "simulator"
+    seed: NonNegativeInt = 0
+    fps: float = Field(10.0, gt=0, le=1000)
+    defect_every_px: NonNegativeInt = Field(6000, description="0 gives a clean cable.")
+
+
+Camera = Annotated[FolderCamera | VideoCamera | SimulatorCamera, Field(discriminator="kind")]

@@ -1,0 +1,88 @@
+"""The settings as a whole."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    PositiveInt,
+)
+
+import algorithms
+from inspector.config.cameras import Camera, FolderCamera, VideoCamera
+from inspector.config.fields import (
+    LocalPath,
+    Table,
+    camera_name,
+    topic_level,
+)
+from inspector.config.outputs import HttpSettings, MqttSettings
+from inspector.detection.detector import Detector
+from inspector.detection.settings import Limits, View
+from inspector.detection.taught.recipe import Recipe
+from inspector.errors import SettingsError
+from inspector.sources.images import as_text
+
+
+class Settings(Table):
+    station: Annotated[str, AfterValidator(topic_level)] = "line1"
+    state_dir: LocalPath = Field(Path("state"), validate_default=True)
+    recipe: LocalPath | None = Field(None, description="A file from `inspector teach`.")
+    workers: PositiveInt | None = Field(None, le=256, description="Default: one per core.")
+    cameras: dict[Annotated[str, AfterValidator(camera_name)], Camera] = {}
+    algorithm: algorithms.AnyAlgorithm = algorithms.configure("robust_fcm")
+    detection: Limits = Limits()
+    mqtt: MqttSettings = MqttSettings()
+    http: HttpSettings = HttpSettings()
+
+    @property
+    def worker_count(self) -> int:
+        return self.workers or len(os.sched_getaffinity(0))
+
+    def detector(self, camera: str | None = None) -> Detector:
+        """The named camera's detector, with its recipe; with no name, one for the default view."""
+        untaught, path = self.untaught_detector(camera), self._recipe_file(camera)
+        if path is None:
+            return untaught
+        try:
+            return replace(untaught, recipe=Recipe.from_bytes(path.read_bytes()))
+        except OSError as error:
+            raise SettingsError(f"recipe {path}: {error.strerror}") from None
+        except ValueError as error:
+            raise SettingsError(f"recipe {path}: {error}") from None
+
+    def untaught_detector(self, camera: str | None = None) -> Detector:
+        view = View() if camera is None else self.cameras[camera]
+        return Detector(self.algorithm, self.detection, view)
+
+    def recipe_name(self, camera: str | None = None) -> str | None:
+        path = self._recipe_file(camera)
+        return as_text(path.name) if path else None
+
+    def with_recipe(self, path: Path) -> Self:
+        """These settings with one recipe for every camera."""
+        update = {"recipe": path}
+        cameras = {name: each.model_copy(update=update) for name, each in self.cameras.items()}
+        return self.model_copy(update={**update, "cameras": cameras})
+
+    def _recipe_file(self, camera: str | None) -> Path | None:
+        return (self.cameras[camera].recipe if camera else None) or self.recipe
+
+    def require_runnable(self) -> None:
+        """Check what only the daemon needs: a camera, and the files that the settings name."""
+        if not self.cameras:
+            raise SettingsError("cameras: none is set; add a [cameras.NAME] table")
+        for name, camera in self.cameras.items():
+            if isinstance(camera, FolderCamera) and not camera.path.is_dir():
+                raise SettingsError(f"cameras.{name}.path: no such folder: {camera.path}")
+            if isinstance(camera, VideoCamera) and not (
+                camera.is_live or Path(camera.path).is_file()
+            ):
+                raise SettingsError(f"cameras.{name}.path: no such file: {camera.path}")
+            self.detector(name)  # Reads its recipe.
+        for key, value in self.mqtt:
+            if isinstance(value, Path) and not value.is_file():
+                raise SettingsError(f"mqtt.{key}: no such file: {value}")
