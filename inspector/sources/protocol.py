@@ -29,6 +29,8 @@ class Capture:
     mark: FileMark | None = None
     """Stored with the results, so that the file is not inspected again."""
     arrived: float = field(default_factory=time.monotonic)
+    committed: Callable[[bool], None] | None = None
+    """Called once the results are stored, with whether every page was inspected. It is quick."""
 
     @classmethod
     def grabbed(cls, number: int, image: Image) -> "Capture":
