@@ -65,7 +65,8 @@ def _scale(picture: Picture) -> tuple[float, float]:
     """Black, and the way to white. Values that fit no usual scale are stretched."""
     low, high = float(picture.low.min()), float(picture.high.max())
     if picture.pixels.dtype.kind == "u":
-        return 0.0, float(np.iinfo(picture.pixels.dtype).max)
+        whites = (255.0,) if picture.pixels.itemsize == 1 else (4095.0, 65535.0)
+        return 0.0, next(white for white in whites if high <= white)
     for white in (1.0, 255.0, 65535.0):
         if low >= 0 and high <= white and high - low >= white / 256:
             return 0.0, white

@@ -10,6 +10,7 @@ from inspector.comparison.noise import NOISES
 from inspector.detection.pixels import full_scale
 from inspector.detection.result import Array, Image
 from inspector.errors import SettingsError
+from inspector.masks import marked, size_of
 from inspector.sources.images import read_pages
 
 MOST_PIXELS = 1920 * 1080
@@ -42,13 +43,15 @@ def load_subject(path: Path, truth_path: Path | None, *, full_size: bool) -> Sub
     step = 1 if full_size else math.ceil(math.sqrt(image[..., 0].size / MOST_PIXELS))
     clean = np.ascontiguousarray(image[::step, ::step, ::-1])
     if step > 1:
-        remarks.append(f"Reduced from {_size(image)} to {_size(clean)}; --full-size keeps it all.")
+        remarks.append(
+            f"Reduced from {size_of(image)} to {size_of(clean)}; --full-size keeps it all."
+        )
     truth = None
     if truth_path:
         mask = _first_page(truth_path, remarks)
         if mask.shape[:2] != image.shape[:2]:
             raise SettingsError(
-                f"{truth_path}: the mask is {_size(mask)}, but the picture is {_size(image)}"
+                f"{truth_path}: the mask is {size_of(mask)}, but the picture is {size_of(image)}"
             )
         lossy = truth_path.suffix.lower() in (".jpg", ".jpeg")
         truth = _classes(mask[::step, ::step], lossy, remarks)
@@ -76,10 +79,6 @@ def _classes(mask: Image, lossy: bool, remarks: list[str]) -> Array:
         classes = np.unique(classes * len(values) + ranks, return_inverse=True)[1]
     if lossy or classes.max() >= MOST_TRUE_CLASSES:
         remarks.append("The truth has soft edges, so it is split at half its highest value.")
-        return np.asarray(mask.max(axis=2) > mask.max() / 2, np.uint8)
+        return marked(mask).astype(np.uint8)
     remarks.append(f"Classes in the truth: {classes.max() + 1}.")
     return classes.astype(np.uint8)
-
-
-def _size(image: Image) -> str:
-    return f"{image.shape[1]}x{image.shape[0]}"

@@ -11,6 +11,7 @@ from inspector.detection.result import Array, Verdict
 from inspector.errors import SettingsError
 from inspector.evaluation.layout import LabelledFile
 from inspector.evaluation.ranking import BINS, pixel_histograms
+from inspector.masks import marked, size_of
 from inspector.sources.images import read_pages
 
 
@@ -69,7 +70,7 @@ def inspect_with_truth(
             truth = np.zeros(image.shape[:2], bool)
         elif image is not None and truth is not None and truth.shape != image.shape[:2]:
             raise SettingsError(
-                f"{labelled.mask}: the mask is {_size(truth)}, but its frame is {_size(image)}"
+                f"{labelled.mask}: the mask is {size_of(truth)}, but its frame is {size_of(image)}"
             )
         yield inspected, truth
 
@@ -81,15 +82,9 @@ def _read_masks(labelled: LabelledFile) -> list[Array]:
     for page in read_pages(labelled.mask, labelled.mask.name):
         if page.image is None:
             raise SettingsError(f"{labelled.mask}: {page.problem}")
-        # Masks come as 0 and 1, as 0 and 255, in colour, and with soft edges.
-        levels = np.atleast_3d(page.image).max(axis=2)
-        masks.append(levels > levels.max() / 2)
+        masks.append(marked(page.image))
     return masks
 
 
 def _iou(found: Array, truth: Array) -> float:
     return int(np.count_nonzero(found & truth)) / int(np.count_nonzero(found | truth))
-
-
-def _size(picture: Array) -> str:
-    return f"{picture.shape[1]}x{picture.shape[0]}"
