@@ -1,9 +1,11 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,4 +26,24 @@ def dividing_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
     options: dict[str, Any] = {"fastmath": fastmath, "error_model": "numpy"}
-    return cast(Function, numba.njit(nogil=True, cache=True, **options)(function))
+    dispatcher: Any = numba.njit(nogil=True, **options)(function)
+    # What `cache=True` does, which raises when no folder is writable.
+    with suppress(RuntimeError, OSError):
+        dispatcher._cache = _ForgivingCache(function)  # type: ignore[no-untyped-call]
+    return cast(Function, dispatcher)
+
+
+class _ForgivingCache(FunctionCache):
+    """A cache only saves time: whatever is wrong with it, compile instead."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+        except Exception:  # Unpickling damaged bytes can raise anything.
+            with suppress(OSError):
+                self.flush()  # type: ignore[no-untyped-call]
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
