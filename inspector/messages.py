@@ -1,16 +1,33 @@
 """The JSON payloads that subscribers and `inspect --json` receive."""
 
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Literal, Self
-from uuid import uuid4
+from enum import StrEnum
+from typing import Annotated, Any, ClassVar, Literal, Self
+from uuid import NAMESPACE_OID, uuid4, uuid5
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_serializer
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, PlainSerializer
 
 from inspector.detection.result import Inspection, Region, Verdict
 
 
 def topic_of(station: str, *levels: str) -> str:
     return "/".join(("inspector", station, *levels))
+
+
+def new_id() -> str:
+    return str(uuid4())
+
+
+def id_from(*facts: object) -> str:
+    """The same id whenever the facts are the same."""
+    return str(uuid5(NAMESPACE_OID, ascii(facts)))
+
+
+def _in_milliseconds(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+Moment = Annotated[AwareDatetime, PlainSerializer(_in_milliseconds, when_used="json")]
 
 
 def _findings(inspection: Inspection) -> dict[str, Any]:
@@ -26,7 +43,7 @@ class Message(BaseModel):
     model_config = ConfigDict(frozen=True, serialize_by_alias=True, validate_by_name=True)
 
     schema_version: Literal[1] = Field(default=1, alias="schema")
-    id: str = Field(default_factory=lambda: str(uuid4()), description="Kept when sent again.")
+    id: str = Field(default_factory=new_id, description="Kept when sent again.")
     station: str
     camera: str
 
@@ -45,7 +62,7 @@ class Result(Message):
     last_level: ClassVar[str] = "result"
 
     frame: str = Field(description="A file's path below its folder, or a frame number.")
-    captured_at: AwareDatetime
+    captured_at: Moment
     verdict: Verdict
     reason: str | None = Field(description="Why the frame was not inspected.")
     score: float | None = Field(description="1 is the limit.")
@@ -87,10 +104,6 @@ class Result(Message):
         """The same frame as `not_inspected`, with nothing left of what was found."""
         return self.model_copy(update=_findings(Inspection.refused(reason)))
 
-    @field_serializer("captured_at", when_used="json")
-    def _in_milliseconds(self, moment: datetime) -> str:
-        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
 
 class Alert(Result):
     """A defect. Delivered at least once."""
@@ -99,12 +112,36 @@ class Alert(Result):
 
     result_id: str
     kind: Literal["defect"] = "defect"
-    image: str | None = None
+    image: str | None = Field(default=None, description="The frame, below the state folder.")
+    overlay: str | None = Field(default=None, description="The same with its defects outlined.")
 
     @classmethod
-    def about(cls, result: Result) -> Self:
+    def about(cls, result: Result, image: str | None = None, overlay: str | None = None) -> Self:
         shared = {key: value for key, value in result if key != "id"}
-        return cls(**shared, result_id=result.id)
+        return cls(
+            **shared, id=id_from(result.id), result_id=result.id, image=image, overlay=overlay
+        )
+
+
+class GapCause(StrEnum):
+    CAMERA_DOWN = "camera_down"
+    DAEMON_DOWN = "daemon_down"
+    FRAMES_DROPPED = "frames_dropped"
+    NOT_INSPECTED = "not_inspected"
+
+
+class Gap(Message):
+    """The start or the end of a stretch that was not fully inspected. Delivered at least once."""
+
+    last_level: ClassVar[str] = "gap"
+
+    gap_id: str = Field(default_factory=new_id, description="Shared by the start and the end.")
+    event: Literal["start", "end"] = "start"
+    cause: GapCause
+    reason: str = Field(description="The first problem of the stretch, in words.")
+    started_at: Moment
+    ended_at: Moment | None = None
+    frames: int = Field(default=0, description="Those known to be dropped or not inspected.")
 
 
 class CameraStatus(Message):

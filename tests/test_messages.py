@@ -13,5 +13,5 @@ def test_an_alert_repeats_its_result_under_an_id_of_its_own():
     assert payload["captured_at"] == "2027-01-02T07:00:00.123Z"
     assert payload["latency_ms"] == 6.1
     assert alert.id != seen.id
-    own = {"id": alert.id, "result_id": seen.id, "kind": "defect", "image": None}
+    own = {"id": alert.id, "result_id": seen.id, "kind": "defect", "image": None, "overlay": None}
     assert json.loads(alert.payload) == payload | own

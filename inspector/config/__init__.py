@@ -4,6 +4,7 @@ from inspector.config.cameras import Camera, FolderCamera, SimulatorCamera, Vide
 from inspector.config.loading import load_settings
 from inspector.config.outputs import HttpSettings, MqttSettings
 from inspector.config.station import Settings
+from inspector.config.storage import StorageSettings
 from inspector.errors import SettingsError
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Settings",
     "SettingsError",
     "SimulatorCamera",
+    "StorageSettings",
     "VideoCamera",
     "load_settings",
 ]

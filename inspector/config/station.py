@@ -20,6 +20,7 @@ from inspector.config.fields import (
     topic_level,
 )
 from inspector.config.outputs import HttpSettings, MqttSettings
+from inspector.config.storage import ARCHIVE_FOLDER, StorageSettings
 from inspector.detection.detector import Detector
 from inspector.detection.settings import Limits, View
 from inspector.detection.taught.recipe import Recipe
@@ -32,9 +33,11 @@ class Settings(Table):
     state_dir: LocalPath = Field(Path("state"), validate_default=True)
     recipe: LocalPath | None = Field(None, description="A file from `inspector teach`.")
     workers: PositiveInt | None = Field(None, le=256, description="Default: one per core.")
-    cameras: dict[Annotated[str, AfterValidator(camera_name)], Camera] = {}
+    hang_timeout_s: float = Field(120.0, ge=5, description="For one step of one thread.")
+    cameras: dict[Annotated[str, AfterValidator(camera_name)], Camera] = Field(default_factory=dict)
     algorithm: algorithms.AnyAlgorithm = algorithms.configure("robust_fcm")
     detection: Limits = Limits()
+    storage: StorageSettings = StorageSettings()
     mqtt: MqttSettings = MqttSettings()
     http: HttpSettings = HttpSettings()
 
@@ -76,8 +79,10 @@ class Settings(Table):
         if not self.cameras:
             raise SettingsError("cameras: none is set; add a [cameras.NAME] table")
         for name, camera in self.cameras.items():
-            if isinstance(camera, FolderCamera) and not camera.path.is_dir():
-                raise SettingsError(f"cameras.{name}.path: no such folder: {camera.path}")
+            if isinstance(camera, FolderCamera):
+                self._require_apart(name, camera)
+            if isinstance(camera, FolderCamera):
+                self._require_apart_from_state(name, camera.path.resolve())
             if isinstance(camera, VideoCamera) and not (
                 camera.is_live or Path(camera.path).is_file()
             ):
@@ -86,3 +91,27 @@ class Settings(Table):
         for key, value in self.mqtt:
             if isinstance(value, Path) and not value.is_file():
                 raise SettingsError(f"mqtt.{key}: no such file: {value}")
+
+    def _require_apart_from_state(self, camera: str, watched: Path) -> None:
+        state = self.state_dir.resolve()
+        if state.is_relative_to(watched) or watched.is_relative_to(state / ARCHIVE_FOLDER):
+            raise SettingsError(
+                f"state_dir: {state} overlaps the folder that camera {camera} watches,"
+                " so archived pictures would be inspected again"
+            )
+
+    def require_folders(self) -> None:
+        """The daemon starts without them, because a share may be mounted later."""
+        for name, camera in self.cameras.items():
+            if isinstance(camera, FolderCamera) and not camera.path.is_dir():
+                raise SettingsError(f"cameras.{name}.path: no such folder: {camera.path}")
+
+    def _require_apart(self, name: str, camera: FolderCamera) -> None:
+        """Pictures that the daemon writes must not come back to it as frames."""
+        written = {"state_dir": self.state_dir}
+        for other, each in self.cameras.items():
+            if isinstance(each, FolderCamera) and each.move_to:
+                written[f"cameras.{other}.move_to"] = each.move_to
+        for key, path in written.items():
+            if camera.watches(path):
+                raise SettingsError(f"{key}: {path} is inside the folder that {name} watches")

@@ -1,33 +1,40 @@
 """The bounded queues between sources, workers and the recorder."""
 
-import time
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from threading import Condition, Lock
+from typing import NamedTuple
 
 from inspector.messages import Result
 from inspector.sources.protocol import Capture
+from inspector.store.archive import Evidence
 
 MAX_UNRECORDED = 256
 """Per camera. Room for workers to go on during a slow commit."""
+
+
+class Dropped(NamedTuple):
+    """A run of frames that no worker saw."""
+
+    since: float
+    frames: int
 
 
 @dataclass
 class Job:
     camera: str
     capture: Capture
+    dropped_before: Dropped | None = None
     results: list[Result] | None = None
+    evidence: dict[str, Evidence] = field(default_factory=dict)
+    """By the id of a result with a defect."""
 
 
 @dataclass
 class _Lane:
     waiting: deque[Job] = field(default_factory=deque)
     started: deque[Job] = field(default_factory=deque)
-
-    def in_hand(self) -> deque[Job]:
-        """The queue that holds the oldest job; empty if there is none."""
-        return self.started or self.waiting
 
     def can_start(self) -> bool:
         return bool(self.waiting) and len(self.started) < MAX_UNRECORDED
@@ -57,9 +64,11 @@ class Conveyor:
             if self._closed:
                 return False
             dropping = len(waiting) >= self._depth
-            if dropping:
-                waiting.popleft()
             waiting.append(Job(camera, capture))
+            if dropping:
+                lost = waiting.popleft()
+                since, frames = lost.dropped_before or (lost.capture.captured_at, 0)
+                waiting[0].dropped_before = Dropped(since, frames + 1)
             self._has_work.notify()
             return dropping
 
@@ -84,15 +93,15 @@ class Conveyor:
             job.capture = replace(job.capture, load=list)
             self._has_results.notify()
 
-    def collect(self) -> list[Job]:
-        """All jobs that are finished and next in order; empty once closed and drained."""
+    def collect(self, timeout_s: float | None = None) -> list[Job] | None:
+        """All jobs that are finished and next in order; None once closed and drained."""
         with self._lock:
             self._has_results.wait_for(
-                lambda: (
-                    any(lane.can_collect() for lane in self._turns)
-                    or (self._closed and not any(lane.in_hand() for lane in self._turns))
-                )
+                lambda: any(lane.can_collect() for lane in self._turns) or self._is_drained(),
+                timeout_s,
             )
+            if self._is_drained():
+                return None
             jobs = []
             for lane in self._turns:
                 while lane.can_collect():
@@ -107,9 +116,5 @@ class Conveyor:
             for condition in self._has_room, self._has_work, self._has_results:
                 condition.notify_all()
 
-    def longest_wait_s(self) -> float:
-        """The age of the oldest capture in hand; 0 on an idle line."""
-        with self._lock:
-            queues = [queue for lane in self._turns if (queue := lane.in_hand())]
-            now = time.monotonic()
-            return max((now - queue[0].capture.arrived for queue in queues), default=0.0)
+    def _is_drained(self) -> bool:
+        return self._closed and not any(lane.started or lane.waiting for lane in self._turns)

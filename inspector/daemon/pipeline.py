@@ -1,35 +1,38 @@
-"""What the daemon's threads do: feed, inspect, record."""
+"""What the daemon's threads do: feed, inspect, record, tidy."""
 
-import logging
 import time
 from collections.abc import Iterator
 from functools import partial
 from threading import Event
 
 from inspector.batch import inspect_page
-from inspector.config import FolderCamera, Settings, SimulatorCamera
-from inspector.daemon.cable_memory import CableMemory
+from inspector.config import FolderCamera, Settings, SimulatorCamera, VideoCamera
+from inspector.daemon.complaints import Complaint
 from inspector.daemon.conveyor import Conveyor, Job
+from inspector.daemon.feeder import Feeder
+from inspector.daemon.pulse import Pulse
+from inspector.daemon.recorder import Recorder
 from inspector.detection.result import Verdict
-from inspector.messages import Alert, CameraStatus, Result
+from inspector.messages import CameraStatus, Result, id_from
 from inspector.outputs.metrics import Metrics
 from inspector.outputs.mqtt import Publisher
 from inspector.outputs.web import HealthReport
 from inspector.sources.folder import FolderSource
-from inspector.sources.protocol import Health, Source
+from inspector.sources.images import Page
+from inspector.sources.protocol import Capture, Source
 from inspector.sources.simulator import SimulatorSource
 from inspector.sources.video import RecordingSource, StreamSource
-from inspector.store.database import Store
+from inspector.store.archive import Archive
+from inspector.store.database import Store, StoreError
+from inspector.store.retention import enforce_limits
 
-log = logging.getLogger(__name__)
-
-STALLED_AFTER_S = 60.0
+TIDY_EVERY_S = 5.0
 
 
 def _make_source(name: str, settings: Settings, store: Store) -> Source:
     camera = settings.cameras[name]
     if isinstance(camera, FolderCamera):
-        return FolderSource(camera, partial(store.is_done, name))
+        return FolderSource(camera, partial(store.done_files, name))
     if isinstance(camera, SimulatorCamera):
         return SimulatorSource(camera)
     return StreamSource(camera) if camera.is_live else RecordingSource(camera)
@@ -42,13 +45,23 @@ class Pipeline:
         self._store = store
         self._sources = {name: _make_source(name, settings, store) for name in cameras}
         self._detectors = {name: settings.detector(name) for name in cameras}
-        self._cables = CableMemory(cameras, store.cable_cameras())
+        self._archive = Archive(settings.state_dir, settings.storage)
+        self._archive_complaint = Complaint()
         self._statuses: dict[str, CameraStatus] = {}
         self.conveyor = Conveyor(cameras, depth=max(8, 2 * workers))
         self.publisher = Publisher(settings.mqtt, settings.station, store)
         self.metrics = Metrics(cameras)
         self.metrics.mqtt_connected.set_function(lambda: self.publisher.connected)
-        self.metrics.outbox_pending.set_function(lambda: store.pending)
+        self.metrics.outbox_pending.set_function(lambda: self.publisher.pending)
+        self.metrics.store_failing.set_function(lambda: store.problem is not None)
+        self.metrics.archive_size.set_function(self._archive.size_bytes)
+        self.metrics.disk_free.set_function(self._archive.free_bytes)
+        live = {name for name, source in self._sources.items() if source.live}
+        self._recorder = Recorder(
+            settings, live, store, self._archive, self.publisher, self.metrics
+        )
+        self.lost_something = False
+        """Whether a video broke off, or records could not be stored before the end."""
         for name in cameras:
             self._set_status(name, "starting")
 
@@ -56,68 +69,99 @@ class Pipeline:
         for detector in self._detectors.values():
             detector.warm_up()
 
-    def health(self) -> HealthReport:
+    def health(self, hanging: list[str]) -> HealthReport:
+        problems = [f"the {name} thread hangs" for name in hanging]
+        if problem := self._store.problem:
+            problems.append(f"the store cannot commit: {problem}")
         return HealthReport(
-            healthy=self.conveyor.longest_wait_s() < STALLED_AFTER_S,
+            healthy=not problems,
+            problems=problems,
             cameras_up={name: status.up for name, status in self._statuses.items()},
             mqtt_connected=self.publisher.connected,
-            outbox_pending=self._store.pending,
+            outbox_pending=self.publisher.pending,
         )
 
-    def feed(self, camera: str, stop: Event) -> None:
+    def feed(self, camera: str, stop: Event, pulse: Pulse) -> None:
         """One thread per camera, until `stop` is set or the source ends."""
-        source = self._sources[camera]
-        for event in source.events(stop):
-            if not isinstance(event, Health):
-                if self.conveyor.put(camera, event, live=source.live):
-                    self.metrics.dropped.labels(camera).inc()
-            elif event.problem != self._statuses[camera].reason:
-                level = logging.WARNING if event.problem else logging.INFO
-                log.log(level, "camera %s: %s", camera, event.problem or "delivering")
-                self._set_status(camera, event.problem)
-        self._set_status(camera, "stopped" if stop.is_set() else "the video has ended")
+        source, settings = self._sources[camera], self._settings.cameras[camera]
 
-    def inspect(self) -> None:
+        def put(capture: Capture) -> None:
+            if self.conveyor.put(camera, capture, live=source.live):
+                self.metrics.dropped.labels(camera).inc()
+
+        def report(problem: str | None, since: float) -> None:
+            self._recorder.note_health(camera, problem, since)
+            self._set_status(camera, problem)
+
+        if isinstance(settings, VideoCamera):
+            pulse.patience_s += 2 * settings.timeout_s  # To open it, and to read.
+        is_recording = isinstance(settings, VideoCamera) and not settings.is_live
+        feeder = Feeder(camera, source, put, report, resumable=not is_recording)
+        feeder.run(stop, pulse)
+        if is_recording and feeder.problem:
+            self.lost_something = True
+        else:
+            self._set_status(camera, "stopped" if stop.is_set() else "the video has ended")
+
+    def inspect(self, pulse: Pulse) -> None:
         """Any number of threads, until the conveyor is closed."""
         while job := self.conveyor.take():
-            self.conveyor.finish(job, list(self._results(job)))
+            self.conveyor.finish(job, list(self._results(job, pulse)))
+            pulse.rest()
 
-    def record(self) -> None:
-        """One thread, until the conveyor is drained. Commits in batches."""
-        while jobs := self.conveyor.collect():
-            # Here, and not on the workers, each camera's frames are in order.
-            for job in jobs:
-                job.results = [self._cables.review(result) for result in job.results or ()]
-            results = [result for job in jobs for result in job.results or ()]
-            alerts = [Alert.about(each) for each in results if each.verdict is Verdict.DEFECT]
-            done = [(job.camera, job.capture.mark) for job in jobs if job.capture.mark]
-            with self.metrics.stages.labels("store").time():
-                self._store.record(results, alerts, done, self._cables.cameras)
-            for job in jobs:
-                for result in job.results or ():
-                    self.metrics.frames.labels(result.camera, result.verdict).inc()
-                    self.metrics.latency.observe(time.monotonic() - job.capture.arrived)
-            for alert in alerts:
-                self.metrics.defects.labels(alert.camera).inc()
-            self.publisher.publish_results(results)
+    def record(self, pulse: Pulse) -> None:
+        """One thread, until the conveyor is drained."""
+        self._recorder.run(self.conveyor, pulse)
+        if self._recorder.committer.held:
+            self.lost_something = True
 
-    def _results(self, job: Job) -> Iterator[Result]:
+    def tidy(self, stop: Event, pulse: Pulse) -> None:
+        """One thread, until `stop` is set."""
+        complaint = Complaint()
+        while not stop.is_set():
+            try:
+                enforce_limits(
+                    self._settings.storage, self._store, self._archive, time.time(), pulse.beat
+                )
+            except (OSError, StoreError) as error:
+                complaint.make(f"cannot delete old pictures or results: {error}")
+            pulse.rest()
+            stop.wait(TIDY_EVERY_S)
+
+    def _results(self, job: Job, pulse: Pulse) -> Iterator[Result]:
+        pulse.beat()
         with self.metrics.stages.labels("decode").time():
             pages = job.capture.load()
         for page in pages:
-            inspection = inspect_page(self._detectors[job.camera], page)
-            for stage, seconds in inspection.stage_seconds.items():
-                self.metrics.stages.labels(stage).observe(seconds)
-            yield Result.of(
-                inspection,
-                station=self._settings.station,
-                camera=job.camera,
-                frame=page.name,
-                captured_at=job.capture.captured_at,
-                algorithm=self._settings.algorithm.name,
-                recipe=self._settings.recipe_name(job.camera),
-                latency_s=time.monotonic() - job.capture.arrived,
-            )
+            pulse.beat()
+            yield self._result(job, page)
+
+    def _result(self, job: Job, page: Page) -> Result:
+        inspection = inspect_page(self._detectors[job.camera], page)
+        for stage, seconds in inspection.stage_seconds.items():
+            self.metrics.stages.labels(stage).observe(seconds)
+        result = Result.of(
+            inspection,
+            station=self._settings.station,
+            camera=job.camera,
+            frame=page.name,
+            captured_at=job.capture.captured_at,
+            algorithm=self._settings.algorithm.name,
+            recipe=self._settings.recipe_name(job.camera),
+            latency_s=time.monotonic() - job.capture.arrived,
+        )
+        if mark := job.capture.mark:
+            # A file whose alert left while the store was failing is inspected again after a crash.
+            facts = self._store.token, job.camera, *mark, page.name, result.score, result.reason
+            result = result.model_copy(update={"id": id_from(*facts)})
+        if inspection.verdict is Verdict.DEFECT and page.image is not None:
+            with self.metrics.stages.labels("archive").time():
+                evidence = self._archive.keep(result.id, page.image, inspection)
+            job.evidence[result.id] = evidence
+            if evidence.problem:
+                self.metrics.archive_failures.inc()
+                self._archive_complaint.make(f"alerts go without pictures: {evidence.problem}")
+        return result
 
     def _set_status(self, camera: str, problem: str | None) -> None:
         status = self._statuses[camera] = CameraStatus(

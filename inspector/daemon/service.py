@@ -4,7 +4,7 @@ import asyncio
 import logging
 import signal
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from threading import Event, Thread
 from typing import Any
@@ -14,6 +14,7 @@ from yarl import URL
 
 from inspector.config import Settings
 from inspector.daemon.pipeline import Pipeline
+from inspector.daemon.pulse import Pulse
 from inspector.outputs import systemd, web
 from inspector.store.database import Store
 
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 FIRST_CONNECTION_S = 3.0
 """How long the first frames wait for the broker, so that their results are published."""
 STOP_PATIENCE_S = 20.0
+WATCH_EVERY_S = 1.0
 
 
 class Daemon:
@@ -33,6 +35,7 @@ class Daemon:
         self._loop = asyncio.get_running_loop()
         self._stopping = asyncio.Event()
         self._failed = False
+        self._pulses: dict[str, Pulse] = {}
 
     def stop(self) -> None:
         self._stopping.set()
@@ -46,18 +49,22 @@ class Daemon:
         workers = self._settings.worker_count
         with closing(Store(self._settings.state_dir)) as store:
             pipeline = Pipeline(self._settings, store, workers)
-            server = web.serve(self._settings.http, pipeline.metrics.registry, pipeline.health)
+            server = web.serve(
+                self._settings.http,
+                pipeline.metrics.registry,
+                lambda: pipeline.health(self._hanging()),
+            )
             async with server as address:
                 log.info("warming up; the first start compiles the kernels")
                 await asyncio.to_thread(pipeline.warm_up)
                 if not self._stopping.is_set():
                     await self._operate(pipeline, workers, address, on_ready)
-        return int(self._failed)
+        return int(self._failed or pipeline.lost_something)
 
     async def _operate(
         self, pipeline: Pipeline, workers: int, address: URL, on_ready: Callable[[URL], None]
     ) -> None:
-        publishing = self._start("mqtt", pipeline.publisher.run)
+        publishing = self._start("mqtt", lambda pulse: pipeline.publisher.run(pulse.beat))
         await asyncio.to_thread(pipeline.publisher.attempted.wait, FIRST_CONNECTION_S)
         working = asyncio.gather(
             self._start("recorder", pipeline.record),
@@ -70,12 +77,13 @@ class Daemon:
                 for name in self._settings.cameras
             )
         )
+        tidying = self._start("retention", partial(pipeline.tidy, stop_feeding))
         feeding.add_done_callback(lambda _: self.stop())
         log.info("ready: %d workers, metrics at %s", workers, address / "metrics")
         systemd.notify("READY=1")
         on_ready(address)
 
-        await self._stopping.wait()
+        await self._watch()
         log.info("stopping")
         systemd.notify("STOPPING=1")
         stop_feeding.set()
@@ -84,6 +92,24 @@ class Daemon:
         await self._wind_down("the frames in hand", working)
         pipeline.publisher.close()
         await self._wind_down("the broker", publishing)
+        await self._wind_down("the deleting of old pictures", tidying)
+
+    def _hanging(self) -> list[str]:
+        return [name for name, pulse in self._pulses.items() if pulse.hangs]
+
+    async def _watch(self) -> None:
+        """Until the stop, vouch for the threads. Python cannot kill one, so a hang ends it all."""
+        watchdog_s = systemd.watchdog_s()
+        period_s = min(WATCH_EVERY_S, watchdog_s / 3) if watchdog_s else WATCH_EVERY_S
+        while not self._stopping.is_set():
+            if hanging := self._hanging():
+                log.error("these threads hang, so the daemon ends: %s", ", ".join(hanging))
+                self._failed = True
+                return
+            if watchdog_s:
+                systemd.notify("WATCHDOG=1")
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopping.wait(), period_s)
 
     async def _wind_down(self, what: str, threads: asyncio.Future[Any]) -> None:
         # After a failure the others may be waiting for the thread that died.
@@ -93,18 +119,21 @@ class Daemon:
         if unfinished:
             log.warning("stopped waiting for %s", what)
 
-    def _start(self, name: str, work: Callable[[], None]) -> asyncio.Future[object]:
+    def _start(self, name: str, work: Callable[[Pulse], None]) -> asyncio.Future[object]:
         """A thread whose death ends the daemon with exit code 1, for systemd to restart it."""
         ended: asyncio.Future[object] = self._loop.create_future()
+        pulse = self._pulses[name] = Pulse(self._settings.hang_timeout_s)
 
         def supervised() -> None:
             try:
-                work()
+                work(pulse)
             except Exception:
                 log.exception("the %s thread failed", name)
                 self._failed = True
                 self._loop.call_soon_threadsafe(self.stop)
-            self._loop.call_soon_threadsafe(ended.set_result, None)
+            pulse.rest()
+            with suppress(RuntimeError):  # The loop is closed if the daemon gave up on this thread.
+                self._loop.call_soon_threadsafe(ended.set_result, None)
 
         # A daemon thread, so that a camera driver that hangs cannot keep the process alive.
         Thread(target=supervised, name=name, daemon=True).start()

@@ -43,12 +43,27 @@ class Metrics:
             "inspector_mqtt_connected", "1 while connected to the broker.", registry=registry
         )
         self.outbox_pending = Gauge(
-            "inspector_outbox_pending", "Alerts not yet acknowledged.", registry=registry
+            "inspector_outbox_pending", "Alerts and gaps not yet acknowledged.", registry=registry
         )
-        for stage in ("decode", *STAGES, "store"):
+        self.store_failing = Gauge(
+            "inspector_store_failing", "1 while the store cannot commit.", registry=registry
+        )
+        self.archive_failures = Counter(
+            "inspector_archive_failures", "Defect frames not archived.", registry=registry
+        )
+        self.archive_size = Gauge(
+            "inspector_archive_bytes", "The size of the archived pictures.", registry=registry
+        )
+        self.disk_free = Gauge(
+            "inspector_disk_free_bytes", "Free space at the state folder.", registry=registry
+        )
+        self.open_gaps = Gauge(
+            "inspector_gaps_open", "Uninspected stretches not ended.", ["camera"], registry=registry
+        )
+        for stage in ("decode", *STAGES, "archive", "store"):
             self.stages.labels(stage)
         for camera in cameras:
-            for family in self.dropped, self.defects, self.camera_up:
+            for family in self.dropped, self.defects, self.camera_up, self.open_gaps:
                 family.labels(camera)
             for verdict in Verdict:
                 self.frames.labels(camera, verdict)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import count, islice
 from queue import Empty, SimpleQueue
 from threading import Event
 
@@ -17,8 +18,8 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from inspector.config import MqttSettings
 from inspector.errors import SettingsError
-from inspector.messages import CameraStatus, Result, topic_of
-from inspector.store.database import Store
+from inspector.messages import CameraStatus, Message, Result, topic_of
+from inspector.store.database import Letter, Store, StoreError
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +75,12 @@ class Publisher:
         self._statuses_in_flight: set[int] = set()
         self._letters_in_flight: dict[int, int] = {}
         self._last_letter = 0
-        self._acknowledged: list[int] = []
+        self._acknowledged: set[int] = set()
+        # Letters that the store could not take. Negative numbers keep them apart from its own.
+        self._unstored: dict[int, Letter] = {}
+        self._unstored_numbers = count(-1, -1)
+        self._refused: set[int] = set()
+        self._on_progress: Callable[[], None] = lambda: None
         self._retry_at: float | None = None
 
         client = self._client = _make_client(settings, f"inspector{store.token}")
@@ -89,6 +95,18 @@ class Publisher:
         """Also looks for new letters, so call it after the store's commit."""
         self._later(self._send_results, results)
 
+    def publish_unstored(self, messages: Sequence[Message]) -> None:
+        """Deliver from memory what the store could not take."""
+        self._later(self._hold, messages)
+
+    def forget_unstored(self) -> None:
+        """They have reached the outbox after all."""
+        self._later(self._unstored.clear)
+
+    @property
+    def pending(self) -> int:
+        return self._store.pending + len(self._unstored)
+
     def publish_status(self, status: CameraStatus) -> None:
         self._later(self._retain, status.topic, status.payload)
 
@@ -96,9 +114,14 @@ class Publisher:
         """Make `run` return, once the broker has taken what it will."""
         self._later(self._begin_closing)
 
-    def run(self) -> None:
+    def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
+        self._on_progress = on_progress
         self._client.loop_start()
-        self._work_while(lambda: self._give_up_at is None)
+        # Paho offers no public way to learn that its thread has died.
+        network = self._client._thread
+        self._work_while(lambda: self._give_up_at is None and bool(network and network.is_alive()))
+        if self._give_up_at is None:
+            raise RuntimeError("the MQTT client's network thread has died")
         self._work_while(lambda: self._awaits(self._letters_in_flight))
         self._retain(self._status_topic, "stopped")
         self._work_while(lambda: self._awaits(self._statuses_in_flight))
@@ -106,7 +129,7 @@ class Publisher:
         self._client.disconnect()
         self._work_while(lambda: self._awaits(True))
         if self._store.pending:
-            log.warning("%d alerts wait in the outbox for the next start", self._store.pending)
+            log.warning("%d messages wait in the outbox for the next start", self._store.pending)
 
     def _later(self, task: Callable[..., None], *arguments: object) -> None:
         self._tasks.put(partial(task, *arguments))
@@ -116,14 +139,16 @@ class Publisher:
 
     def _work_while(self, condition: Callable[[], bool]) -> None:
         while condition():
+            self._on_progress()
             with suppress(Empty):
                 self._tasks.get(timeout=0.5)()
             for _ in range(self._tasks.qsize()):
                 self._tasks.get()()
             if self._acknowledged:
-                self._store.acknowledge(self._acknowledged)
-                self._acknowledged.clear()
-            if self.connected and self._store.pending:
+                with suppress(StoreError):  # The store reports it, and the next round tries again.
+                    self._store.acknowledge(self._acknowledged)
+                    self._acknowledged.clear()
+            if self.connected and self.pending:
                 self._send_letters()
 
     def _begin_closing(self) -> None:
@@ -132,13 +157,28 @@ class Publisher:
     def _send_letters(self) -> None:
         if self._retry_at is not None and time.monotonic() >= self._retry_at:
             self._retry_at, self._last_letter = None, 0
-        room = LETTERS_IN_FLIGHT - len(self._letters_in_flight)
-        for letter in self._store.letters(self._last_letter, room):
-            self._last_letter = letter.number
-            # Paho itself repeats what is in flight after a reconnection.
-            if letter.number not in self._letters_in_flight.values():
-                sent = self._client.publish(letter.topic, letter.payload, qos=1)
-                self._letters_in_flight[sent.mid] = letter.number
+            self._refused.clear()
+        # Paho itself repeats what is in flight after a reconnection.
+        in_flight = set(self._letters_in_flight.values())
+        with suppress(StoreError):
+            for letter in self._store.letters(self._last_letter, self._room()):
+                self._last_letter = letter.number
+                if letter.number not in in_flight and letter.number not in self._acknowledged:
+                    self._send(letter)
+        due = (n for n in self._unstored if n not in in_flight and n not in self._refused)
+        for number in islice(due, self._room()):
+            self._send(self._unstored[number])
+
+    def _room(self) -> int:
+        return LETTERS_IN_FLIGHT - len(self._letters_in_flight)
+
+    def _send(self, letter: Letter) -> None:
+        sent = self._client.publish(letter.topic, letter.payload, qos=1)
+        self._letters_in_flight[sent.mid] = letter.number
+
+    def _hold(self, messages: Sequence[Message]) -> None:
+        for message, number in zip(messages, self._unstored_numbers, strict=False):
+            self._unstored[number] = Letter(number, message.topic, message.payload)
 
     def _send_results(self, results: Sequence[Result]) -> None:
         for result in results:
@@ -177,8 +217,11 @@ class Publisher:
         if code.is_failure:
             self._complain(f"the broker refused an alert ({code}); it stays in the outbox")
             self._retry_at = self._retry_at or time.monotonic() + RETRY_REFUSED_S
+            self._refused.add(number)
         else:
-            self._acknowledged.append(number)
+            self._unstored.pop(number, None)
+            if number > 0:
+                self._acknowledged.add(number)
             if self._give_up_at is not None:
                 self._begin_closing()
 

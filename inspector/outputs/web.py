@@ -16,6 +16,8 @@ from inspector.errors import SettingsError
 class HealthReport(BaseModel):
     healthy: bool
     """Whether the daemon itself works. A restart would not mend a camera or the broker."""
+    problems: list[str]
+    """Why it does not."""
     cameras_up: dict[str, bool]
     mqtt_connected: bool
     outbox_pending: int

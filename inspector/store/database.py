@@ -1,43 +1,28 @@
-"""The SQLite file: results, alerts, the outbox, finished files, and who saw a cable."""
+"""The SQLite file: results, alerts, gaps, the outbox, and what cameras must remember."""
 
 import fcntl
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
 from inspector.errors import SettingsError
-from inspector.messages import Alert, Result
+from inspector.messages import Alert, Gap, Result
 from inspector.sources.protocol import FileMark
+from inspector.store.batch import Batch
+from inspector.store.done_files import DoneFiles
+from inspector.store.schema import migrate
 
-RESULTS_KEPT = 100_000
+PRUNED_AT_ONCE = 2000
+"""Results. The recorder gets its turn between such steps."""
 
-_MIGRATIONS = (
-    """
-    CREATE TABLE identity (token TEXT NOT NULL);
-    INSERT INTO identity VALUES (lower(hex(randomblob(7))));
-    CREATE TABLE results (
-        number INTEGER PRIMARY KEY, camera TEXT NOT NULL, captured_at REAL NOT NULL,
-        payload TEXT NOT NULL
-    );
-    CREATE TABLE alerts (
-        number INTEGER PRIMARY KEY, camera TEXT NOT NULL, captured_at REAL NOT NULL,
-        payload TEXT NOT NULL
-    );
-    CREATE TABLE outbox (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, topic TEXT NOT NULL, payload TEXT NOT NULL
-    );
-    CREATE TABLE done_files (
-        camera TEXT, name BLOB, size INTEGER NOT NULL, modified_ns INTEGER NOT NULL,
-        PRIMARY KEY (camera, name)
-    ) WITHOUT ROWID;
-    """,
-    "CREATE TABLE cable_cameras (camera TEXT PRIMARY KEY) WITHOUT ROWID;",
-)
-"""The schema version is the number of these that a file has been through."""
+
+class StoreError(Exception):
+    """The file cannot be read or written: a full or failing disk, most likely."""
 
 
 class Letter(NamedTuple):
@@ -53,14 +38,19 @@ class Store:
 
     def __init__(self, state_dir: Path) -> None:
         self._lock = Lock()
+        self._path = state_dir / "inspector.db"
+        self.problem: str | None = None
+        """Why the latest batch could not be recorded."""
         with ExitStack() as stack:
             try:
                 state_dir.mkdir(parents=True, exist_ok=True)
                 guard = stack.enter_context((state_dir / "lock").open("w"))
                 fcntl.flock(guard, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                self._db = sqlite3.connect(state_dir / "inspector.db", check_same_thread=False)
+                self._db = sqlite3.connect(
+                    self._path, timeout=0.5, check_same_thread=False
+                )
                 stack.callback(self._db.close)
-                self._migrate()
+                migrate(self._db)
             except BlockingIOError:
                 raise SettingsError(f"state_dir: another daemon is using {state_dir}") from None
             except (OSError, sqlite3.Error) as error:
@@ -71,58 +61,70 @@ class Store:
         self.pending: int = self._db.execute("SELECT count(*) FROM outbox").fetchone()[0]
         """How many letters are in the outbox."""
 
-    def _migrate(self) -> None:
-        version = self._db.execute("PRAGMA user_version").fetchone()[0]
-        if version > len(_MIGRATIONS):
-            raise sqlite3.DatabaseError("a newer version of inspector wrote it")
-        self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
-        for number, script in enumerate(_MIGRATIONS[version:], version + 1):
-            self._db.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT")
-
     def close(self) -> None:
         with self._lock:
             self._resources.close()
 
-    def record(
-        self,
-        results: Sequence[Result],
-        alerts: Sequence[Alert],
-        done: Iterable[tuple[str, FileMark]],
-        cable_cameras: Iterable[str] = (),
-    ) -> None:
-        """Store all of it or none. `done` pairs cameras with their finished files."""
+    @contextmanager
+    def _access(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
-            with self._db as db:
-                for table, messages in ("results", results), ("alerts", alerts):
-                    db.executemany(
-                        f"INSERT INTO {table} (camera, captured_at, payload) VALUES (?, ?, ?)",
-                        [
-                            (one.camera, one.captured_at.timestamp(), one.payload)
-                            for one in messages
-                        ],
-                    )
-                db.executemany(
-                    "INSERT INTO outbox (topic, payload) VALUES (?, ?)",
-                    [(alert.topic, alert.payload) for alert in alerts],
-                )
-                db.executemany(
-                    "INSERT OR REPLACE INTO done_files VALUES (?, ?, ?, ?)",
-                    [_done_row(camera, mark) for camera, mark in done],
-                )
-                db.executemany(
-                    "INSERT OR IGNORE INTO cable_cameras VALUES (?)",
-                    [(camera,) for camera in cable_cameras],
-                )
-                db.execute(
-                    "DELETE FROM results WHERE number <= (SELECT max(number) FROM results) - ?",
-                    [RESULTS_KEPT],
-                )
-            self.pending += len(alerts)
+            try:
+                yield self._db
+            except sqlite3.Error as error:
+                raise StoreError(str(error)) from error
 
-    def is_done(self, camera: str, mark: FileMark) -> bool:
-        query = "SELECT 1 FROM done_files WHERE (camera, name, size, modified_ns) = (?, ?, ?, ?)"
-        with self._lock:
-            return self._db.execute(query, _done_row(camera, mark)).fetchone() is not None
+    def record(self, batch: Batch) -> None:
+        """Store all of it, or none and raise `StoreError`."""
+        try:
+            with self._access() as db:
+                with db:
+                    _insert_results(db, batch.results)
+                    _insert_records(db, batch)
+                    _insert_camera_memory(db, batch)
+                self.pending += len(batch.letters)
+        except StoreError as error:
+            self.problem = str(error)
+            raise
+        self.problem = None
+
+    def prune_results(
+        self, stored_before: float, max_bytes: int, shortfall_bytes: int
+    ) -> Iterator[None]:
+        """Step by step, delete the oldest results: those over a limit, and the shortfall."""
+        with self._access() as db:
+            oldest = db.execute(
+                "SELECT bytes_so_far FROM results ORDER BY number LIMIT 1"
+            ).fetchone()
+            up_to = _result_bytes_so_far(db) - max_bytes
+        if oldest and shortfall_bytes:
+            up_to = max(up_to, oldest[0] + shortfall_bytes)
+        statement = """
+            DELETE FROM results WHERE number < (SELECT min(number) FROM results) + ?
+            AND (stored_at < ? OR bytes_so_far <= ?)
+        """
+        while oldest:
+            with self._access() as db:
+                with db:
+                    gone = db.execute(statement, (PRUNED_AT_ONCE, stored_before, up_to)).rowcount
+                if shortfall_bytes:  # Otherwise new rows soon fill the freed pages.
+                    db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+            if gone < PRUNED_AT_ONCE:
+                return
+            time.sleep(0.001)  # The lock is not fair.
+            yield
+
+    def open_gaps(self) -> list[Gap]:
+        with self._access() as db:
+            rows = db.execute("SELECT payload FROM gaps WHERE ended_at IS NULL")
+            return [Gap.model_validate_json(payload) for (payload,) in rows]
+
+    def last_frames(self) -> dict[str, float]:
+        with self._access() as db:
+            return dict(db.execute("SELECT camera, captured_at FROM last_frames"))
+
+    def done_files(self, camera: str) -> DoneFiles:
+        """For the calling thread, which closes it."""
+        return DoneFiles(self._path, camera)
 
     def cable_cameras(self) -> set[str]:
         """The cameras that were ever recorded as having seen a cable."""
@@ -131,12 +133,12 @@ class Store:
 
     def letters(self, after: int, limit: int) -> list[Letter]:
         query = "SELECT number, topic, payload FROM outbox WHERE number > ? ORDER BY number LIMIT ?"
-        with self._lock:
-            return [Letter(*row) for row in self._db.execute(query, (after, limit))]
+        with self._access() as db:
+            return [Letter(*row) for row in db.execute(query, (after, limit))]
 
     def acknowledge(self, numbers: Iterable[int]) -> None:
-        with self._lock:
-            with self._db as db:
+        with self._access() as db:
+            with db:
                 rows = [(number,) for number in numbers]
                 removed = db.executemany("DELETE FROM outbox WHERE number = ?", rows).rowcount
             self.pending -= removed
@@ -144,3 +146,43 @@ class Store:
 
 def _done_row(camera: str, mark: FileMark) -> tuple[str, bytes, int, int]:
     return camera, os.fsencode(mark.name), mark.size, mark.modified_ns
+
+
+def _result_bytes_so_far(db: sqlite3.Connection) -> int:
+    newest = db.execute("SELECT bytes_so_far FROM results ORDER BY number DESC LIMIT 1").fetchone()
+    return int(newest[0]) if newest else 0
+
+
+def _insert_results(db: sqlite3.Connection, results: Sequence[Result]) -> None:
+    total, now = _result_bytes_so_far(db), time.time()
+    for result in results:
+        payload = result.payload
+        total += len(payload)
+        row = result.camera, result.captured_at.timestamp(), now, total, payload
+        db.execute("INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?)", row)
+
+
+def _insert_records(db: sqlite3.Connection, batch: Batch) -> None:
+    for letter in batch.letters:
+        payload = letter.payload
+        db.execute("INSERT INTO outbox VALUES (NULL, ?, ?)", (letter.topic, payload))
+        if isinstance(letter, Alert):
+            at, thumbnail = letter.captured_at.timestamp(), batch.thumbnails.get(letter.id)
+            row = letter.id, letter.camera, at, payload, thumbnail
+            db.execute("INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?)", row)
+    for gap in (*batch.letters, *batch.open_gaps):
+        if isinstance(gap, Gap):
+            ended_at = gap.ended_at.timestamp() if gap.ended_at else None
+            span = gap.gap_id, gap.camera, gap.started_at.timestamp(), ended_at, gap.payload
+            db.execute("INSERT OR REPLACE INTO gaps VALUES (?, ?, ?, ?, ?)", span)
+
+
+def _insert_camera_memory(db: sqlite3.Connection, batch: Batch) -> None:
+    db.executemany(
+        "INSERT OR REPLACE INTO done_files VALUES (?, ?, ?, ?)",
+        [_done_row(camera, mark) for camera, mark in batch.done],
+    )
+    db.executemany(
+        "INSERT OR IGNORE INTO cable_cameras VALUES (?)", [(name,) for name in batch.cable_cameras]
+    )
+    db.executemany("INSERT OR REPLACE INTO last_frames VALUES (?, ?)", batch.last_frames.items())

@@ -1,5 +1,6 @@
 import os
 from contextlib import closing
+from functools import partial
 from threading import Event, Thread
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from inspector.config import FolderCamera, Settings
 from inspector.daemon.pipeline import Pipeline
+from inspector.daemon.pulse import Pulse
 from inspector.detection.detector import Detector
 from inspector.detection.taught.teaching import teach
 from inspector.simulator import Look, sample
@@ -34,8 +36,8 @@ def operate(tmp_path, frames):
         with closing(Store(tmp_path / "state")) as store:
             pipeline = Pipeline(Settings(recipe=recipe, cameras={name: camera}), store, workers=2)
             pipeline.publisher.publish_results = results.extend
-            jobs = lambda: pipeline.feed(name, stop), pipeline.record, *[pipeline.inspect] * 2
-            threads = [Thread(target=job, daemon=True) for job in jobs]
+            jobs = partial(pipeline.feed, name, stop), pipeline.record, *[pipeline.inspect] * 2
+            threads = [Thread(target=job, args=[Pulse(300)], daemon=True) for job in jobs]
             for thread in threads:
                 thread.start()
             wait_for(lambda: len(results) == len(images), 300)
@@ -43,12 +45,12 @@ def operate(tmp_path, frames):
             pipeline.conveyor.close()
             for thread in threads:
                 thread.join()
-            return results, store.pending
+            return results, [each for each in store.letters(0, 99) if each.topic.endswith("defect")]
 
     return run
 
 
-def test_frame_order_decides_when_the_cable_is_inspected_last(operate, monkeypatch):
+def test_frame_order_decides_when_the_cable_is_inspected_last(tmp_path, operate, monkeypatch):
     inspect, last_is_done = Detector.inspect, Event()
 
     def cable_last(self, image, **options):
@@ -62,7 +64,8 @@ def test_frame_order_decides_when_the_cable_is_inspected_last(operate, monkeypat
     results, alerts = operate([BACKDROP, CABLE, BACKDROP, STAINED_BACKDROP])
     assert [each.verdict for each in results] == ["pass"] * 2 + ["not_inspected"] * 2
     assert results[-1].reason.startswith("no product in view")
-    assert (results[-1].score, results[-1].regions, alerts) == (None, (), 0)
+    assert (results[-1].score, results[-1].regions, alerts) == (None, (), [])
+    assert not list(tmp_path.rglob("*.jpg"))
 
 
 def test_the_memory_outlasts_a_restart_for_that_camera_unless_overridden(operate):

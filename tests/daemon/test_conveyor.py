@@ -20,17 +20,18 @@ def test_jobs_leave_in_order_and_a_slow_camera_holds_up_no_other():
     put(conveyor, [7], "side")
     conveyor.finish(conveyor.take(), [])
     assert numbers(conveyor.collect()) == [7]
-    assert conveyor.longest_wait_s() > 0
     conveyor.finish(first, [])
     assert numbers(conveyor.collect()) == [0, 1]
-    assert conveyor.longest_wait_s() == 0
+    assert conveyor.collect(timeout_s=0) == []
 
 
 def test_a_live_camera_drops_its_oldest_and_closing_keeps_the_rest():
     conveyor = Conveyor(["top"], depth=2)
     assert put(conveyor, range(4), live=True) == [False, False, True, True]
     conveyor.close()
-    assert numbers(iter(conveyor.take, None)) == [2, 3]
+    jobs = list(iter(conveyor.take, None))
+    assert numbers(jobs) == [2, 3]
+    assert [job.dropped_before for job in jobs] == [(0, 2), None]
 
 
 def test_files_wait_for_room():

@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 from threading import Thread
@@ -8,6 +9,7 @@ from inspector.config import MqttSettings
 from inspector.messages import Alert
 from inspector.outputs import mqtt
 from inspector.outputs.mqtt import Publisher
+from inspector.store.batch import Batch
 from tests.support.line import Subscriber, result
 from tests.support.programs import require, wait_for
 
@@ -19,7 +21,7 @@ def publish(mosquitto, store):
 
     def start(count=1, **settings):
         alerts = [Alert.about(result(str(number))) for number in range(count)]
-        store.record([], alerts, [])
+        store.record(Batch(letters=alerts))
         publisher = Publisher(MqttSettings(port=mosquitto.port, **settings), "line1", store)
         thread = Thread(target=publisher.run)
         thread.start()
@@ -44,7 +46,7 @@ def test_an_alert_in_flight_outlives_the_broker(mosquitto, publish, store):
     mosquitto.start()
     publisher, _ = publish(0)
     mosquitto.process.send_signal(signal.SIGSTOP)
-    store.record([], [Alert.about(result())], [])
+    store.record(Batch(letters=[Alert.about(result())]))
     publisher.publish_results([result()])
     wait_for(lambda: publisher._letters_in_flight)
     mosquitto.close()
@@ -63,12 +65,16 @@ def test_a_denied_alert_waits_until_allowed(
     acl.write_text("topic read inspector/#\n")
     mosquitto.start(f"acl_file {acl}")
     subscriber = closed_later(Subscriber(mosquitto.port))
-    _, ids = publish()
+    publisher, ids = publish()
+    unstored = Alert.about(result())
+    publisher.publish_unstored([unstored])
     wait_for(lambda: "Not authorized" in caplog.text)
+    wait_for(lambda: publisher.pending == 2)
     assert store.pending == 1
     acl.write_text("topic readwrite inspector/#\n")
     mosquitto.process.send_signal(signal.SIGHUP)
-    assert [alert["id"] for alert in subscriber.received("top/defect", 1)] == ids
+    assert {alert["id"] for alert in subscriber.received("top/defect", 2)} == {*ids, unstored.id}
+    wait_for(lambda: publisher.pending == 0)
 
 
 @pytest.mark.parametrize(
@@ -77,6 +83,7 @@ def test_a_denied_alert_waits_until_allowed(
         ("hunter2", "ca.pem", None),
         ("hunter3", "ca.pem", "Not authorized"),
         ("hunter2", None, "CERTIFICATE_VERIFY_FAILED"),
+        ("hunter2", "other.pem", "CERTIFICATE_VERIFY_FAILED"),
     ],
 )
 def test_tls_and_password(mosquitto, publish, store, caplog, password, ca_file, complaint):
@@ -84,6 +91,7 @@ def test_tls_and_password(mosquitto, publish, store, caplog, password, ca_file, 
     certify = "req -x509 -newkey ed25519 -nodes -keyout key.pem -out ca.pem -subj /CN=test"
     for command in (
         [require("openssl"), *certify.split(), "-addext", "subjectAltName=IP:127.0.0.1"],
+        [require("openssl"), *re.sub(r"(key|ca)\.pem", "other.pem", certify).split()],
         [require("mosquitto_passwd"), "-c", "-b", "users", "me", "hunter2"],
     ):
         subprocess.run(command, cwd=folder, check=True, capture_output=True)

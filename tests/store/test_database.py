@@ -6,38 +6,47 @@ import pytest
 from inspector.errors import SettingsError
 from inspector.messages import Alert
 from inspector.sources.protocol import FileMark
-from inspector.store import database
-from inspector.store.database import Store
+from inspector.store import schema
+from inspector.store.batch import Batch
+from inspector.store.database import Store, StoreError
 from tests.support.line import result
 
 MARK = FileMark("1.png", 10, 20)
 
 
+def is_done(store, camera, mark):
+    with closing(store.done_files(camera)) as done:
+        return done.find([mark.name]) == {mark.name: mark}
+
+
 def test_letters_and_marks_survive_a_restart(tmp_path, store):
     alerts = [Alert.about(result()) for _ in range(2)]
-    store.record([result()], alerts, [("top", MARK)])
+    store.record(Batch([result()], alerts, done=[("top", MARK)]))
     store.acknowledge([store.letters(0, 1)[0].number])
     store.close()
     with closing(Store(tmp_path / "state")) as again:
         assert (again.token, again.pending) == (store.token, 1)
         assert [letter.payload for letter in again.letters(0, 9)] == [alerts[1].payload]
-        assert again.is_done("top", MARK)
-        assert not again.is_done("side", MARK)
-        assert not again.is_done("top", MARK._replace(modified_ns=21))
+        assert is_done(again, "top", MARK)
+        assert not is_done(again, "side", MARK)
+        assert not is_done(again, "top", MARK._replace(modified_ns=21))
 
 
 def test_a_failed_record_leaves_nothing(store):
-    with pytest.raises(sqlite3.IntegrityError):
-        store.record([], [Alert.about(result())], [("top", MARK), ("top", FileMark("2", None, 0))])
-    assert (store.pending, store.letters(0, 9), store.is_done("top", MARK)) == (0, [], False)
+    done = [("top", MARK), ("top", FileMark("2", None, 0))]
+    with pytest.raises(StoreError):
+        store.record(Batch(letters=[Alert.about(result())], done=done))
+    assert (store.pending, store.letters(0, 9), is_done(store, "top", MARK)) == (0, [], False)
 
 
-def test_old_results_go_but_alerts_stay(tmp_path, store, monkeypatch):
-    monkeypatch.setattr(database, "RESULTS_KEPT", 2)
-    store.record([result()] * 5, [Alert.about(result())] * 5, [])
-    with closing(sqlite3.connect(tmp_path / "state/inspector.db")) as db:
-        counts = "SELECT (SELECT count(*) FROM results), (SELECT count(*) FROM alerts)"
-        assert db.execute(counts).fetchone() == (2, 5)
+def test_an_older_file_is_migrated_and_keeps_its_letters(tmp_path, store, monkeypatch):
+    store.record(Batch(letters=[Alert.about(result())]))
+    store.close()
+    later = "INSERT INTO cable_cameras VALUES ('new');"
+    monkeypatch.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, later))
+    for _ in range(2):
+        with closing(Store(tmp_path / "state")) as again:
+            assert (again.pending, again.cable_cameras()) == (1, {"new"})
 
 
 def test_a_second_daemon_is_refused(tmp_path, store):

@@ -57,10 +57,12 @@ def result(name="1.png", camera="top"):
 
 
 class Subscriber:
-    def __init__(self, port):
+    def __init__(self, port, session=""):
+        """With a `session`, the broker keeps its messages while it is away."""
         self.messages = []
         subscribed = Event()
-        client = self._client = Client(CallbackAPIVersion.VERSION2)
+        client = self._client = Client(CallbackAPIVersion.VERSION2, session, not session)
+        client.reconnect_delay_set(1, 1)
         client.on_subscribe = lambda *_: subscribed.set()
         client.on_message = lambda _, __, message: self.messages.append(message)
         client.connect(HOST, port)
@@ -92,6 +94,8 @@ class DaemonProcess:
         self.log = folder / "daemon.log"
         self.http_port = free_port()
         self.process = None
+        self.settings = []
+        """More lines for the settings file."""
         self._manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._manager.bind("")
         self._manager.settimeout(0.1)
@@ -99,8 +103,8 @@ class DaemonProcess:
     def start(self, broker_port, **cameras):
         lines = [f"mqtt.port = {broker_port}", f"http.port = {self.http_port}"]
         for name, (kind, path) in cameras.items():
-            lines.append(f'cameras.{name} = {{ kind = "{kind}", path = "{path}" }}')
-        self.config.write_text("\n".join(lines))
+            lines.append(f'cameras.{name}.kind = "{kind}"\ncameras.{name}.path = "{path}"')
+        self.config.write_text("\n".join(lines + self.settings))
         address = "@" + self._manager.getsockname()[1:].decode()
         with self.log.open("a") as log:
             self.process = subprocess.Popen(

@@ -1,0 +1,82 @@
+"""Which stretches of product were not inspected."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from inspector.detection.result import Verdict
+from inspector.messages import Gap, GapCause, Result, new_id
+
+QUIET_S = 5.0
+"""Trouble that returns sooner continues its gap, so that flapping does not flood."""
+
+
+@dataclass
+class _Stretch:
+    start: Gap
+    frames: int
+    ended_at: datetime | None = None
+    announce_at: float = 0.0
+
+    def as_gap(self, **changes: object) -> Gap:
+        return self.start.model_copy(update={"frames": self.frames, **changes})
+
+
+class GapTracker:
+    """For one thread, which shows it each camera's frames in order. One gap per cause at a time."""
+
+    def __init__(
+        self, station: str, still_open: Iterable[Gap], clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._station = station
+        self._clock = clock
+        self._open = {(gap.camera, gap.cause): _Stretch(gap, gap.frames) for gap in still_open}
+        self._news: list[Gap] = []
+
+    def open_gaps(self) -> list[Gap]:
+        return [stretch.as_gap() for stretch in self._open.values()]
+
+    def begin(
+        self, camera: str, cause: GapCause, reason: str, since: float, frames: int = 0
+    ) -> None:
+        if stretch := self._open.get((camera, cause)):
+            stretch.frames += frames
+            stretch.ended_at = None
+            return
+        gap = Gap(
+            station=self._station,
+            camera=camera,
+            cause=cause,
+            reason=reason,
+            started_at=datetime.fromtimestamp(since, UTC),
+            frames=frames,
+        )
+        self._open[camera, cause] = _Stretch(gap, frames)
+        self._news.append(gap)
+
+    def end(self, camera: str, cause: GapCause, at: float) -> None:
+        stretch = self._open.get((camera, cause))
+        if stretch and stretch.ended_at is None:
+            stretch.ended_at = max(datetime.fromtimestamp(at, UTC), stretch.start.started_at)
+            stretch.announce_at = self._clock() + QUIET_S
+
+    def review(self, result: Result) -> None:
+        camera, at = result.camera, result.captured_at.timestamp()
+        self.end(camera, GapCause.DAEMON_DOWN, at)
+        self.end(camera, GapCause.FRAMES_DROPPED, at)
+        if result.verdict is Verdict.NOT_INSPECTED:
+            self.begin(camera, GapCause.NOT_INSPECTED, str(result.reason), at, frames=1)
+        else:
+            self.end(camera, GapCause.NOT_INSPECTED, at)
+
+    def take_news(self, *, closing: bool = False) -> list[Gap]:
+        """The messages that are due, each once."""
+        for key, stretch in list(self._open.items()):
+            if stretch.ended_at and (closing or self._clock() >= stretch.announce_at):
+                del self._open[key]
+                self._news.append(
+                    stretch.as_gap(id=new_id(), event="end", ended_at=stretch.ended_at)
+                )
+        news, self._news = self._news, []
+        return news

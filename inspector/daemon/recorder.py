@@ -1,0 +1,120 @@
+"""The steps that need each camera's frames in order, which the workers cannot give."""
+
+import time
+from collections.abc import Collection
+from functools import partial
+from queue import SimpleQueue
+
+from inspector.config import Settings
+from inspector.daemon.cable_memory import CableMemory
+from inspector.daemon.committer import Committer
+from inspector.daemon.conveyor import Conveyor, Job
+from inspector.daemon.gaps import GapTracker
+from inspector.daemon.pulse import Pulse
+from inspector.detection.result import Verdict
+from inspector.messages import Alert, GapCause, Result
+from inspector.outputs.metrics import Metrics
+from inspector.outputs.mqtt import Publisher
+from inspector.store.archive import Archive, Evidence
+from inspector.store.batch import Batch
+from inspector.store.database import Store
+
+TICK_S = 0.25
+
+
+class Recorder:
+    def __init__(
+        self,
+        settings: Settings,
+        live_cameras: Collection[str],
+        store: Store,
+        archive: Archive,
+        publisher: Publisher,
+        metrics: Metrics,
+    ) -> None:
+        self._cameras = settings.cameras
+        self._live_cameras = live_cameras
+        self._archive = archive
+        self._publisher = publisher
+        self._metrics = metrics
+        self.committer = Committer(store, publisher, metrics)
+        self._cables = CableMemory(settings.cameras, store.cable_cameras())
+        self._gaps = GapTracker(settings.station, store.open_gaps())
+        self._health_changes: SimpleQueue[tuple[str, str | None, float]] = SimpleQueue()
+        # Files wait for the daemon, but product passes a live camera unseen.
+        for camera, at in store.last_frames().items():
+            if camera in live_cameras:
+                self._gaps.begin(camera, GapCause.DAEMON_DOWN, "the daemon was not running", at)
+
+    def note_health(self, camera: str, problem: str | None, since: float) -> None:
+        """For any thread."""
+        self._health_changes.put((camera, problem, since))
+
+    def run(self, conveyor: Conveyor, pulse: Pulse) -> None:
+        """Until the conveyor is drained. Whatever finished meanwhile is one transaction."""
+        while (jobs := self._next_jobs(conveyor)) is not None:
+            pulse.beat()
+            self._record(jobs)
+        self._record([], closing=True)
+
+    def _next_jobs(self, conveyor: Conveyor) -> list[Job] | None:
+        if self.committer.is_full:
+            time.sleep(TICK_S)
+            return []
+        return conveyor.collect(TICK_S)
+
+    def _record(self, jobs: list[Job], *, closing: bool = False) -> None:
+        batch = Batch()
+        self._follow_health()
+        for job in jobs:
+            self._review(job, batch)
+        batch.letters += self._gaps.take_news(closing=closing)
+        batch.open_gaps = self._gaps.open_gaps()
+        batch.cable_cameras |= self._cables.cameras
+        self.committer.commit(batch, closing=closing)
+        self._publisher.publish_results([result for job in jobs for result in job.results or ()])
+        self._count(jobs, batch)
+
+    def _follow_health(self) -> None:
+        for _ in range(self._health_changes.qsize()):
+            camera, problem, since = self._health_changes.get()
+            if problem is None:
+                self._gaps.end(camera, GapCause.CAMERA_DOWN, since)
+            else:
+                self._gaps.begin(camera, GapCause.CAMERA_DOWN, problem, since)
+
+    def _review(self, job: Job, batch: Batch) -> None:
+        if job.dropped_before:
+            reason = "frames came faster than they could be inspected"
+            self._gaps.begin(job.camera, GapCause.FRAMES_DROPPED, reason, *job.dropped_before)
+        results = job.results = [self._cables.review(result) for result in job.results or ()]
+        for result in results:
+            self._gaps.review(result)
+            self._raise_alert(result, job.evidence.get(result.id, Evidence()), batch)
+        batch.results += results
+        if job.camera in self._live_cameras:
+            batch.last_frames[job.camera] = job.capture.captured_at
+        if job.capture.mark:
+            batch.done.append((job.camera, job.capture.mark))
+        if job.capture.committed:
+            all_inspected = all(each.verdict is not Verdict.NOT_INSPECTED for each in results)
+            batch.after_commit.append(partial(job.capture.committed, all_inspected))
+
+    def _raise_alert(self, result: Result, evidence: Evidence, batch: Batch) -> None:
+        if result.verdict is not Verdict.DEFECT:
+            self._archive.discard(evidence)  # Of a verdict that was withdrawn.
+            return
+        alert = Alert.about(result, evidence.image, evidence.overlay)
+        batch.letters.append(alert)
+        batch.thumbnails[alert.id] = evidence.thumbnail
+        self._metrics.defects.labels(alert.camera).inc()
+
+    def _count(self, jobs: list[Job], batch: Batch) -> None:
+        for job in jobs:
+            for result in job.results or ():
+                self._metrics.frames.labels(result.camera, result.verdict).inc()
+                self._metrics.latency.observe(time.monotonic() - job.capture.arrived)
+        for camera in self._cameras:
+            self._metrics.open_gaps.labels(camera).set(
+                sum(gap.camera == camera for gap in batch.open_gaps)
+            )

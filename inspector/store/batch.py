@@ -1,0 +1,39 @@
+"""What one transaction holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Self
+
+from inspector.messages import Alert, Gap, Result
+from inspector.sources.protocol import FileMark
+
+
+@dataclass
+class Batch:
+    results: list[Result] = field(default_factory=list)
+    letters: list[Alert | Gap] = field(default_factory=list)
+    """Kept for good, and put in the outbox in this order."""
+    thumbnails: dict[str, bytes | None] = field(default_factory=dict)
+    """By the id of their alert."""
+    done: list[tuple[str, FileMark]] = field(default_factory=list)
+    """Cameras and their finished files."""
+    last_frames: dict[str, float] = field(default_factory=dict)
+    """When each live camera's newest frame was captured."""
+    cable_cameras: set[str] = field(default_factory=set)
+    open_gaps: list[Gap] = field(default_factory=list)
+    """All of them, as they stand at the end of this batch."""
+    after_commit: list[Callable[[], None]] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.results or self.letters or self.done or self.after_commit)
+
+    def extend(self, later: Self) -> None:
+        self.results += later.results
+        self.letters += later.letters
+        self.thumbnails |= later.thumbnails
+        self.done += later.done
+        self.last_frames |= later.last_frames
+        self.cable_cameras |= later.cable_cameras
+        self.open_gaps = later.open_gaps
+        self.after_commit += later.after_commit
