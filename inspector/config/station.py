@@ -20,7 +20,7 @@ from inspector.config.fields import (
     topic_level,
 )
 from inspector.config.outputs import HttpSettings, MqttSettings
-from inspector.config.storage import ARCHIVE_FOLDER, StorageSettings
+from inspector.config.storage import StorageSettings
 from inspector.detection.detector import Detector
 from inspector.detection.settings import Limits, View
 from inspector.detection.taught.recipe import Recipe
@@ -81,8 +81,6 @@ class Settings(Table):
         for name, camera in self.cameras.items():
             if isinstance(camera, FolderCamera):
                 self._require_apart(name, camera)
-            if isinstance(camera, FolderCamera):
-                self._require_apart_from_state(name, camera.path.resolve())
             if isinstance(camera, VideoCamera) and not (
                 camera.is_live or Path(camera.path).is_file()
             ):
@@ -91,14 +89,6 @@ class Settings(Table):
         for key, value in self.mqtt:
             if isinstance(value, Path) and not value.is_file():
                 raise SettingsError(f"mqtt.{key}: no such file: {value}")
-
-    def _require_apart_from_state(self, camera: str, watched: Path) -> None:
-        state = self.state_dir.resolve()
-        if state.is_relative_to(watched) or watched.is_relative_to(state / ARCHIVE_FOLDER):
-            raise SettingsError(
-                f"state_dir: {state} overlaps the folder that camera {camera} watches,"
-                " so archived pictures would be inspected again"
-            )
 
     def require_folders(self) -> None:
         """The daemon starts without them, because a share may be mounted later."""

@@ -4,9 +4,6 @@ from pydantic import Field
 
 from inspector.config.fields import Table
 
-ARCHIVE_FOLDER = "archive"
-"""Below the state folder."""
-
 
 class StorageSettings(Table):
     """Limits on full pictures and per-frame results. Defect records and gaps have none."""

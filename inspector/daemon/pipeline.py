@@ -60,10 +60,14 @@ class Pipeline:
         self._recorder = Recorder(
             settings, live, store, self._archive, self.publisher, self.metrics
         )
-        self.lost_something = False
-        """Whether a video broke off, or records could not be stored before the end."""
+        self._video_broke_off = False
         for name in cameras:
             self._set_status(name, "starting")
+
+    @property
+    def left_work_undone(self) -> bool:
+        """Whether a video broke off, or records have not reached the store."""
+        return self._video_broke_off or self._recorder.committer.held is not None
 
     def warm_up(self) -> None:
         for detector in self._detectors.values():
@@ -99,7 +103,7 @@ class Pipeline:
         feeder = Feeder(camera, source, put, report, resumable=not is_recording)
         feeder.run(stop, pulse)
         if is_recording and feeder.problem:
-            self.lost_something = True
+            self._video_broke_off = True
         else:
             self._set_status(camera, "stopped" if stop.is_set() else "the video has ended")
 
@@ -112,8 +116,6 @@ class Pipeline:
     def record(self, pulse: Pulse) -> None:
         """One thread, until the conveyor is drained."""
         self._recorder.run(self.conveyor, pulse)
-        if self._recorder.committer.held:
-            self.lost_something = True
 
     def tidy(self, stop: Event, pulse: Pulse) -> None:
         """One thread, until `stop` is set."""

@@ -59,7 +59,7 @@ class Daemon:
                 await asyncio.to_thread(pipeline.warm_up)
                 if not self._stopping.is_set():
                     await self._operate(pipeline, workers, address, on_ready)
-        return int(self._failed or pipeline.lost_something)
+        return int(self._failed or pipeline.left_work_undone)
 
     async def _operate(
         self, pipeline: Pipeline, workers: int, address: URL, on_ready: Callable[[URL], None]

@@ -145,7 +145,7 @@ class Publisher:
             for _ in range(self._tasks.qsize()):
                 self._tasks.get()()
             if self._acknowledged:
-                with suppress(StoreError):  # The store reports it, and the next round tries again.
+                with suppress(StoreError):  # They stay pending, and the next round tries again.
                     self._store.acknowledge(self._acknowledged)
                     self._acknowledged.clear()
             if self.connected and self.pending:

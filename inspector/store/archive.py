@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 import cv2
 
-from inspector.config.storage import ARCHIVE_FOLDER, StorageSettings
+from inspector.config import StorageSettings
 from inspector.detection.pixels import to_8bit
 from inspector.detection.result import Box, Image, Inspection
 from inspector.overlay import draw_overlay
 
+ARCHIVE_FOLDER = "archive"
 GB = 10**9
 THUMBNAIL_PX = 160
 _HOUR = "%Y-%m-%dT%H"

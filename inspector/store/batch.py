@@ -26,7 +26,9 @@ class Batch:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.results or self.letters or self.done or self.after_commit)
+        return not (
+            self.results or self.letters or self.done or self.last_frames or self.after_commit
+        )
 
     def extend(self, later: Self) -> None:
         self.results += later.results

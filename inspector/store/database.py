@@ -46,9 +46,7 @@ class Store:
                 state_dir.mkdir(parents=True, exist_ok=True)
                 guard = stack.enter_context((state_dir / "lock").open("w"))
                 fcntl.flock(guard, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                self._db = sqlite3.connect(
-                    self._path, timeout=0.5, check_same_thread=False
-                )
+                self._db = sqlite3.connect(self._path, timeout=2, check_same_thread=False)
                 stack.callback(self._db.close)
                 migrate(self._db)
             except BlockingIOError:

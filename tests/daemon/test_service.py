@@ -9,12 +9,21 @@ from threading import Event
 import pytest
 from paho.mqtt.client import Client
 
-from inspector.config import FolderCamera, HttpSettings, MqttSettings, Settings, SimulatorCamera
+from inspector.config import (
+    FolderCamera,
+    HttpSettings,
+    MqttSettings,
+    Settings,
+    SimulatorCamera,
+    VideoCamera,
+)
 from inspector.daemon import feeder, service
 from inspector.daemon.service import Daemon
 from inspector.detection.detector import Detector
+from inspector.detection.result import Inspection
 from inspector.sources.protocol import Capture, Health
 from inspector.sources.simulator import SimulatorSource
+from tests.support.line import write_video
 from tests.support.programs import http_get, wait_for
 
 
@@ -120,3 +129,21 @@ def test_an_idle_line_feeds_the_watchdog(operate, frames, monkeypatch):
         monkeypatch.setenv("WATCHDOG_USEC", "240000")
         idle = {"top": FolderCamera(path=frames)}
         assert operate(hear_watchdog, cameras=idle, hang_timeout_s=2) == 0
+
+
+def test_a_video_that_breaks_off_exits_1_and_leaves_a_gap(operate, subscriber, tmp_path):
+    clip = tmp_path / "clip.avi"
+    write_video(clip, [False] * 6)
+    clip.write_bytes(clip.read_bytes()[: clip.stat().st_size // 2])
+    assert operate(cameras={"top": VideoCamera(path=str(clip))}) == 1
+    assert "breaks off" in subscriber.received("top/gap", 1)[0]["reason"]
+
+
+def test_a_backlog_that_moves_is_no_hang(operate, tmp_path, monkeypatch):
+    write_video(tmp_path / "clip.avi", [False] * 10)
+    monkeypatch.setattr(Detector, "warm_up", lambda _: None)
+    slow = Inspection.refused("slow")
+    monkeypatch.setattr(Detector, "inspect", lambda *_, **__: time.sleep(0.15) or slow)
+    monkeypatch.setattr(service, "WATCH_EVERY_S", 0.05)
+    camera = VideoCamera(path=str(tmp_path / "clip.avi"))
+    assert operate(cameras={"top": camera}, hang_timeout_s=1) == 0

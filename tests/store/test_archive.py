@@ -80,5 +80,5 @@ def test_the_oldest_go_and_records_stay(
 def test_a_state_folder_inside_a_watched_one_is_refused(tmp_path, frames):
     (tmp_path / "link").symlink_to(frames)
     settings = Settings(state_dir=tmp_path / "link/a", cameras={"top": FolderCamera(path=frames)})
-    with pytest.raises(SettingsError, match="camera top watches"):
+    with pytest.raises(SettingsError, match="top watches"):
         settings.require_runnable()
