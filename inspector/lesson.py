@@ -43,4 +43,4 @@ def _spread(items: Sequence[Item], most: int) -> list[Item]:
 
 def _pages_in(file: PictureFile) -> int:
     is_tiff = file.path.suffix.lower() in (".tif", ".tiff")
-    return len(read_pages(file.path, file.name)) if is_tiff else 1
+    return sum(1 for _ in read_pages(file.path, file.name)) if is_tiff else 1

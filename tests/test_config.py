@@ -42,7 +42,9 @@ def test_variables_win_over_the_file_but_not_over_code(config, monkeypatch):
         (FOLDER + "rio = 1", "cameras.top.rio: unknown key"),
         (FOLDER.replace("top", '"#"'), "cameras.#: a name"),
         (FOLDER.replace("folder", "foldr"), "cameras.top.kind: 'foldr' is not one of"),
-        (FOLDER.replace("frames", "gone"), "cameras.top.path: no such folder"),
+        ('state_dir = "frames/state"\n' + FOLDER, "is inside the folder that top watches"),
+        (FOLDER + 'after = "move"\nmove_to = "frames/old"', "cameras.top.move_to"),
+        (FOLDER + 'after = "move"', "go together"),
         (FOLDER.replace("frames", ""), "cameras.top.path: should not be empty"),
         (FOLDER.replace("folder", "video"), "cameras.top.path: no such file"),
         (FOLDER + "[mqtt]\nport = 70000", "mqtt.port"),
@@ -62,6 +64,12 @@ def test_a_mistake_is_one_line_and_exit_2(config, capsys, command, text, named):
     assert main([command, "--config", str(config)]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert named in line
+
+
+def test_check_names_a_missing_folder(config, capsys):
+    config.write_text(FOLDER.replace("frames", "gone"))
+    assert main(["check", "--config", str(config)]) == 2
+    assert "cameras.top.path: no such folder" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -13,5 +13,6 @@ def run(args: argparse.Namespace) -> int:
 
     settings = load_settings(args.config)
     settings.require_runnable()
+    settings.require_folders()
     print(settings.model_dump_json(indent=2))
     return 0

@@ -2,13 +2,14 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     Field,
     NonNegativeInt,
     field_serializer,
     field_validator,
+    model_validator,
 )
 
 from inspector.config.fields import (
@@ -16,6 +17,7 @@ from inspector.config.fields import (
     anchored,
 )
 from inspector.detection.settings import View
+from inspector.sources.images import MAX_MEGAPIXELS
 
 
 class _Camera(View):
@@ -28,6 +30,19 @@ class FolderCamera(_Camera):
     kind: Literal["folder"] = "folder"
     path: LocalPath
     settle_s: float = Field(2.0, gt=0, description="A file unchanged this long is complete.")
+    expect_frame_s: float | None = Field(None, gt=0, description="Longer silence is a fault.")
+    max_megapixels: float = Field(MAX_MEGAPIXELS, gt=0, le=1000)
+    after: Literal["keep", "delete", "move"] = Field("keep", description="For inspected files.")
+    move_to: LocalPath | None = None
+
+    @model_validator(mode="after")
+    def _check_move(self) -> Self:
+        if (self.after == "move") != (self.move_to is not None):
+            raise ValueError('after = "move" and move_to go together')
+        return self
+
+    def watches(self, path: Path) -> bool:
+        return path.resolve().is_relative_to(self.path.resolve())
 
 
 class VideoCamera(_Camera):
@@ -36,6 +51,7 @@ class VideoCamera(_Camera):
     kind: Literal["video"] = "video"
     path: str = Field(min_length=1, repr=False)
     timeout_s: float = Field(4.0, gt=0, le=600, description="For opening and reading a URL.")
+    frozen_s: float = Field(3.0, ge=0, description="One picture this long is a fault; 0: never.")
 
     @field_validator("path")
     @classmethod

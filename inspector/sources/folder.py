@@ -4,170 +4,236 @@ Scanning is the truth, because network shares send no events. Events only tell s
 surely, that a file is complete.
 """
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from threading import Event
-from typing import NamedTuple
 
-from inotify_simple import INotify, flags  # type: ignore[import-untyped]
+from inotify_simple import Event as Notice  # type: ignore[import-untyped]
+from inotify_simple import INotify, flags
 
 from inspector.config import FolderCamera
-from inspector.sources.images import decode_pages, is_picture, natural_key, unreadable, walk
-from inspector.sources.protocol import Capture, FileMark, Health
+from inspector.sources.arrivals import Arrivals, Sign
+from inspector.sources.disposal import Disposal
+from inspector.sources.handover import Handover
+from inspector.sources.headers import Header, read_header
+from inspector.sources.images import fetch, is_hidden, is_picture, unreadable
+from inspector.sources.protocol import HEARTBEAT_S, Capture, DoneMarks, FileMark, Health
+from inspector.sources.scanner import Scanner
+from inspector.sources.tree import Tree, mark_from
 
-SCAN_EVERY_S = 0.5
-SCAN_SHARE = 0.05
-"""A huge folder is scanned less often, so that scanning takes at most this share of the time."""
-CLOSED_HOLD_S = 0.02
-"""Copying programs set a file's times just after they close it."""
+POLL_S = 0.05
 OPEN_HOLD_S = 60.0
 """How long a writer that is known to hold the file open may pause."""
-_FINISHED = flags.CLOSE_WRITE | flags.MOVED_TO
-_WATCHED = _FINISHED | flags.MODIFY | flags.ATTRIB | flags.CREATE
-
-
-class _Hold(NamedTuple):
-    until: float
-    scanned: FileMark | None = None
-    """What a scan saw, which must not change meanwhile. None if events tell of each write."""
+CUT_SHORT_PATIENCE = 5
+"""A file that plainly lacks its end is given this many times `settle_s`."""
+_WRITES = flags.CREATE | flags.MODIFY | flags.CLOSE_WRITE | flags.MOVED_TO
+_WATCHED = _WRITES | flags.ATTRIB | flags.MOVE_SELF
 
 
 class FolderSource:
     live = False
 
-    def __init__(self, camera: FolderCamera, is_done: Callable[[FileMark], bool]) -> None:
-        self._root = camera.path
-        self._settle_s = camera.settle_s
-        self._is_done = is_done
-        self._taken: dict[str, FileMark] = {}
-        self._unreadable: set[str] = set()
-        self._held: dict[str, _Hold] = {}
-        self._watched: dict[int, str] = {}
-        self._next_scan = 0.0
+    def __init__(self, camera: FolderCamera, open_done: Callable[[], DoneMarks]) -> None:
+        self._camera = camera
+        self._open_done = open_done
+        self._tree = Tree(camera.path)
+        disposal = Disposal(self._tree, camera.move_to, open_done)
+        self._handover = Handover(None if camera.after == "keep" else disposal)
 
     def events(self, stop: Event) -> Iterator[Capture | Health]:
-        with INotify() as inotify:
-            yield self._scan(inotify)
-            # New files must not overtake those that were here at the start.
-            if self._held:
-                stop.wait(self._settle_s)
-            while not stop.is_set():
-                yield from self._follow_events(inotify)
-                for mark in self._complete_files():
-                    if stop.is_set():
-                        return
-                    yield from self._take(mark)
-                if time.monotonic() >= self._next_scan:
-                    yield self._scan(inotify)
+        with INotify() as inotify, closing(self._open_done()) as done:
+            watch = _Watch(self._camera, self._tree, self._handover, inotify, done)
+            with closing(Scanner(self._tree, self._open_done, watch.add_folder)) as scanner:
+                yield from watch.events(scanner, stop)
 
-    def _scan(self, inotify: INotify) -> Health:
-        started = time.monotonic()
-        errors: list[OSError] = []
-        present = set()
-        prefix = str(self._root).rstrip("/") + "/"
-        self._watched.clear()
-        self._watch(inotify, "")
-        for entry in walk(self._root, errors.append):
-            name = entry.path.removeprefix(prefix)
-            if entry.is_dir():
-                self._watch(inotify, name + "/")
-            elif mark := self._mark(name, errors.append):
-                present.add(name)
-                if name not in self._held and self._is_new(mark):
-                    self._let_settle(mark)
-        self._taken = {name: mark for name, mark in self._taken.items() if name in present}
-        self._unreadable &= present
-        now = time.monotonic()
-        self._next_scan = now + max(SCAN_EVERY_S, (now - started) / SCAN_SHARE)
-        if errors:
-            return Health(f"cannot read {errors[0].filename!r}: {errors[0].strerror}")
-        return Health()
 
-    def _watch(self, inotify: INotify, subfolder: str) -> None:
+class _Watch:
+    """One run of the source. A new one finds by scanning whatever this one left."""
+
+    def __init__(
+        self,
+        camera: FolderCamera,
+        tree: Tree,
+        handover: Handover,
+        inotify: INotify,
+        done: DoneMarks,
+    ) -> None:
+        self._camera = camera
+        self._tree = tree
+        self._handover = handover
+        self._inotify = inotify
+        self._done = done
+        self._arrivals = Arrivals()
+        self._folders: dict[int, str] = {}
+        self._unreadable: dict[str, FileMark] = {}
+        self._scan_health = Health()
+        self._has_scanned = False
+        self._last_frame = time.monotonic()
+        self._blind_at = 0.0
+        """When events were last missed. Until a later scan, new files could overtake old ones."""
+        self._resume_at = math.inf
+
+    def add_folder(self, folder: str) -> None:
         with suppress(OSError):  # The scan still finds the files, or says why not.
-            self._watched[inotify.add_watch(self._root / subfolder, _WATCHED)] = subfolder
+            self._folders[self._inotify.add_watch(self._tree.root / folder, _WATCHED)] = folder
 
-    def _follow_events(self, inotify: INotify) -> Iterator[Capture]:
-        wake = min([self._next_scan, *(hold.until for hold in self._held.values())])
-        wait_s = min(max(wake - time.monotonic(), CLOSED_HOLD_S / 4), SCAN_EVERY_S)
-        retouched = set()
-        for event in inotify.read(timeout=round(wait_s * 1000)):
-            if event.mask & flags.Q_OVERFLOW:
-                self._held.clear()
-            if event.mask & (flags.ISDIR | flags.Q_OVERFLOW):
-                self._next_scan = 0.0
-            elif event.wd in self._watched and is_picture(event.name):
-                name = self._watched[event.wd] + event.name
-                if event.mask & (_FINISHED | flags.MODIFY):
-                    hold_s = CLOSED_HOLD_S if event.mask & _FINISHED else OPEN_HOLD_S
-                    self._held[name] = _Hold(time.monotonic() + hold_s)
-                elif event.mask & flags.ATTRIB:
-                    retouched.add(name)
-        # Last, so that a write which followed the change is already known.
-        for name in retouched:
-            yield from self._follow_attributes(name)
+    def events(self, scanner: Scanner, stop: Event) -> Iterator[Capture | Health]:
+        told, told_at, busy = None, time.monotonic(), False
+        while not stop.is_set():
+            wait_s = 0 if busy else min(max(self._arrivals.next_due - time.monotonic(), 0), POLL_S)
+            yield from self._follow_events(scanner, wait_s)
+            self._follow_scan(scanner)
+            resumed = time.monotonic() >= self._resume_at
+            yield from self._queue_complete_files()
+            oldest = self._arrivals.pop_oldest() if resumed else None
+            busy = oldest is not None
+            capture = self._take(*oldest) if oldest else None
+            health = self._health(scanner)
+            if (self._has_scanned and health != told) or time.monotonic() - told_at >= HEARTBEAT_S:
+                told, told_at = health, time.monotonic()
+                yield health
+            if capture:
+                yield capture
 
-    def _follow_attributes(self, name: str) -> Iterator[Capture]:
-        """New permissions earn another try; new times alone do not make a new picture."""
-        hold, taken, mark = self._held.get(name), self._taken.get(name), self._mark(name)
-        was_written = hold is not None and hold.scanned is None
-        if name in self._unreadable:
-            self._unreadable.remove(name)
-            self._taken.pop(name, None)
-        elif taken and mark and not was_written and mark != taken and mark.size == taken.size:
-            self._taken[name] = mark
-            yield Capture(list, mark.modified_ns / 1e9, mark)
+    def _health(self, scanner: Scanner) -> Health:
+        if scanner.is_stuck():
+            return Health(f"{str(self._tree.root)!r} does not answer")
+        expected_s = self._camera.expect_frame_s
+        silent = expected_s and time.monotonic() - self._last_frame > expected_s
+        if silent and self._scan_health == Health():
+            return Health(f"no new file for {expected_s:g} s")
+        return self._scan_health
 
-    def _complete_files(self) -> list[FileMark]:
-        now = time.monotonic()
-        complete = []
-        for name in [name for name, hold in self._held.items() if hold.until <= now]:
-            scanned, mark = self._held.pop(name).scanned, self._mark(name)
-            if mark is None or not self._is_new(mark):
+    def _follow_scan(self, scanner: Scanner) -> None:
+        if not (scan := scanner.news()):
+            return
+        is_back = self._scan_health.problem and not scan.problem
+        self._scan_health, self._has_scanned = Health(scan.problem), True
+        found = [
+            mark
+            for mark in scan.unfinished
+            if not self._arrivals.sign(mark.name) and self._handover.is_new(mark, self._done)
+        ]
+        self._arrivals.hold_together(found, self._camera.settle_s)
+        if any(mark.name not in self._unreadable for mark in found):
+            self._last_frame = time.monotonic()
+        if (is_back or self._resume_at == math.inf) and scan.started >= self._blind_at:
+            self._resume_at = time.monotonic() + (self._camera.settle_s if found else 0)
+        if not scan.unfinished:
+            self._unreadable.clear()
+
+    def _follow_events(self, scanner: Scanner, wait_s: float) -> Iterator[Capture]:
+        touched: set[str] = set()
+        for event in self._inotify.read(timeout=math.ceil(wait_s * 1000)):
+            self._follow_event(event, scanner, touched)
+        while touched:
+            marks = {name: self._tree.mark(name) for name in touched}
+            # Read on, for a write that came before we looked makes it a new picture after all.
+            for event in self._inotify.read(timeout=0):
+                self._follow_event(event, scanner, touched)
+            for name in [name for name in marks if name in touched]:
+                if (mark := marks[name]) == self._tree.mark(name):
+                    touched.remove(name)
+                    yield from self._handover.retime(mark) if mark else ()
+
+    def _follow_event(self, event: Notice, scanner: Scanner, touched: set[str]) -> None:
+        """`touched` collects the files whose attributes changed, and nothing else."""
+        folder = self._folders.get(event.wd)
+        if event.mask & flags.Q_OVERFLOW:
+            touched.clear()
+            self._arrivals = Arrivals()
+            self._blind_at, self._resume_at = time.monotonic(), math.inf
+            scanner.hurry()
+        elif event.mask & (flags.IGNORED | flags.MOVE_SELF):
+            if event.mask & flags.IGNORED:
+                self._folders.pop(event.wd, None)
+            if folder == "":
+                scanner.hurry()
+        elif folder is not None and event.mask & flags.ISDIR:
+            if event.mask & _WRITES and not is_hidden(event.name):
+                self._enter(f"{folder}{event.name}/")
+        elif folder is not None and is_picture(event.name):
+            self._follow_file(folder + event.name, event.mask, touched)
+
+    def _follow_file(self, name: str, mask: int, touched: set[str]) -> None:
+        if mask & (_WRITES & ~flags.CLOSE_WRITE):  # `touch` closes without having written.
+            touched.discard(name)
+        if mask & flags.MODIFY:
+            self._arrivals.hold(name, Sign.WRITING, OPEN_HOLD_S)
+        elif mask & flags.CREATE:  # A link is complete at once, and is never closed.
+            self._arrivals.hold(name, Sign.CREATED, self._camera.settle_s)
+        elif mask & _WRITES:
+            self._arrivals.hold(name, Sign.RENAMED if mask & flags.MOVED_TO else Sign.CLOSED)
+        elif self._arrivals.sign(name) in (None, Sign.SCANNED):
+            touched.add(name)
+
+    def _enter(self, folder: str) -> None:
+        """A new folder's first files can be there before its watch is."""
+        for mark in self._tree.marks(folder, self.add_folder, lambda _: None):
+            self._arrivals.hold(mark.name, Sign.CLOSED)
+
+    def _queue_complete_files(self) -> Iterator[Capture]:
+        for name, hold in self._arrivals.release_due().items():
+            if not (status := self._tree.status(name)):
                 continue
-            # Some writers make an empty file first and open it again to fill it.
-            if mark == scanned or (scanned is None and mark.size > 0):
-                complete.append(mark)
+            mark = mark_from(name, status)
+            # Setting only the modification time looks like a write that is never closed.
+            if hold.sign is Sign.WRITING and status.st_mtime_ns != status.st_ctime_ns:
+                yield from self._handover.retime(mark)
+            if hold.mark in (None, mark):
+                self._arrivals.enqueue(mark, hold.sign)
             else:
                 self._let_settle(mark)
-        return sorted(complete, key=lambda mark: (mark.modified_ns, natural_key(mark.name)))
 
-    def _take(self, mark: FileMark) -> Iterator[Capture]:
+    def _take(self, mark: FileMark, sign: Sign) -> Capture | None:
         """Read here rather than on a worker, so that the bytes are those the mark describes."""
-        captured_at = mark.modified_ns / 1e9
+        if not self._handover.is_new(mark, self._done):
+            return None
         try:
-            content = (self._root / mark.name).read_bytes()
-        except OSError as error:
-            self._unreadable.add(mark.name)
-            capture = Capture(partial(unreadable, error, mark.name), captured_at)
-        else:
-            if (changed := self._mark(mark.name)) and changed != mark:
-                self._let_settle(changed)
-                return
-            self._unreadable.discard(mark.name)
-            capture = Capture(partial(decode_pages, content, mark.name), captured_at, mark)
-        self._taken[mark.name] = mark
-        yield capture
-
-    def _let_settle(self, mark: FileMark) -> None:
-        self._held[mark.name] = _Hold(time.monotonic() + self._settle_s, mark)
-
-    def _is_new(self, mark: FileMark) -> bool:
-        if self._taken.get(mark.name) != mark and self._is_done(mark):
-            self._taken[mark.name] = mark
-        return self._taken.get(mark.name) != mark
-
-    def _mark(
-        self, name: str, on_error: Callable[[OSError], None] = lambda _: None
-    ) -> FileMark | None:
-        try:
-            status = os.stat(f"{self._root}/{name}")  # noqa: PTH116 (a Path per file slows scans)
+            with (self._tree.root / mark.name).open("rb", buffering=0) as file:
+                header = read_header(file)
+                if wait_s := self._wait_for_the_rest(header, sign):
+                    self._arrivals.hold(mark.name, Sign.OVERDUE, wait_s, mark)
+                    return None
+                load = fetch(file, header, mark.name, self._camera.max_megapixels)
+                after = mark_from(mark.name, os.fstat(file.fileno()))
         except FileNotFoundError:
             return None
         except OSError as error:
-            on_error(error)
+            return self._report_once(mark, error)
+        if after != mark:
+            # If a writer did this, its events are read before the next try.
+            if sign in (Sign.CLOSED, Sign.RENAMED):
+                self._arrivals.hold(mark.name, sign)
+            else:
+                self._let_settle(after)
             return None
-        return FileMark(name, status.st_size, status.st_mtime_ns)
+        self._unreadable.pop(mark.name, None)
+        self._last_frame = time.monotonic()
+        self._tree.vouch(mark.name)
+        return self._handover.capture(mark, load)
+
+    def _wait_for_the_rest(self, header: Header, sign: Sign) -> float:
+        """Some writers close the file after each chunk, so closing alone proves nothing."""
+        if sign in (Sign.RENAMED, Sign.OVERDUE):
+            return 0
+        if sign is Sign.CREATED and (header.cut_short or not header.sizes):
+            return OPEN_HOLD_S
+        if header.cut_short:
+            return CUT_SHORT_PATIENCE * self._camera.settle_s
+        doubtful = header.ends_blank or not header.sizes
+        return self._camera.settle_s if doubtful and sign is not Sign.SCANNED else 0
+
+    def _report_once(self, mark: FileMark, error: OSError) -> Capture | None:
+        """The file gets no mark, so each scan brings another try."""
+        if self._unreadable.get(mark.name) == mark:
+            return None
+        self._unreadable[mark.name] = mark
+        return Capture(partial(unreadable, error, mark.name), mark.modified_ns / 1e9)
+
+    def _let_settle(self, mark: FileMark) -> None:
+        self._arrivals.hold_together([mark], self._camera.settle_s)

@@ -1,26 +1,29 @@
 """Picture files: which count, in what order, and their pixels."""
 
+import mmap
 import os
-import struct
-from collections.abc import Callable, Iterator
+import shutil
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import BinaryIO
 
 import cv2
 import numpy as np
 from natsort import natsort_keygen
 
 from inspector.detection.result import Image
+from inspector.sources.headers import Header, read_header
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pnm", ".pbm", ".pgm", ".ppm")
+MAX_MEGAPIXELS = 100.0
 
-# By signature: the first link's place, the formats of a link and of a count, an entry's size.
-_TIFF_LAYOUTS = {
-    b"II*\0": (4, "<I", "<H", 12),
-    b"MM\0*": (4, ">I", ">H", 12),
-    b"II+\0": (8, "<Q", "<Q", 20),
-    b"MM\0+": (8, ">Q", ">Q", 20),
-}
+_UNDECODABLE = "cannot decode the file: empty, damaged, not a picture, or of over 4 channels"
+
+# OpenCV would print lines for each odd file, and a camera's URL with its password.
+cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 natural_key = natsort_keygen()
 """Sort key for names that puts `2.png` before `10.png`."""
@@ -70,10 +73,11 @@ def find_pictures(folder: Path) -> list[Path]:
     return [Path(path) for path in sorted(paths, key=natural_key)]
 
 
-def read_pages(path: Path, name: str) -> list[Page]:
-    """Read and decode a file; see `decode_pages`."""
+def read_pages(path: Path, name: str) -> Iterable[Page]:
+    """Read and decode a file; see `fetch`."""
     try:
-        return decode_pages(path.read_bytes(), name)
+        with path.open("rb", buffering=0) as file:
+            return fetch(file, read_header(file), name)()
     except OSError as error:
         return unreadable(error, name)
 
@@ -82,38 +86,58 @@ def unreadable(error: OSError, name: str) -> list[Page]:
     return [Page(as_text(name), None, f"cannot read the file: {error.strerror}")]
 
 
-def decode_pages(content: bytes, name: str) -> list[Page]:
-    """At least one page. Several are called `name#1`, `name#2` and so on."""
+def fetch(
+    file: BinaryIO, header: Header, name: str, max_megapixels: float = MAX_MEGAPIXELS
+) -> Callable[[], Iterable[Page]]:
+    """Take the file's bytes now, to be decoded by a later call. Raises `OSError`.
+
+    That call gives at least one page. Several are called `name#1`, `name#2` and so on.
+    """
     name = as_text(name)
+    refusals = [_refusal(*size, max_megapixels) for size in header.sizes] or [_UNDECODABLE]
+    if header.sizes and header.pages_missing:
+        refusals.append("cannot decode this page or any later one: damaged or cut short")
+    file.seek(0)
+    if len(refusals) > 1:
+        return partial(_decode_in_turn, _snapshot(file), name, refusals)
+    if refusals[0]:
+        return lambda: [Page(name, None, refusals[0])]
+    content = file.read()
+    return lambda: [_decode(content, name, 0)]
+
+
+def _refusal(width: int, height: int, max_megapixels: float) -> str | None:
+    if width * height <= max_megapixels * 1e6:
+        return None
+    return f"{width} x {height} pixels is over the limit of {max_megapixels:g} megapixels"
+
+
+def _snapshot(file: BinaryIO) -> mmap.mmap:
+    """Mapping the file itself would crash the process if its writer cut it meanwhile."""
+    with TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        copy.truncate(copy.tell() or 1)  # Nothing empty can be mapped.
+        return mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def _decode_in_turn(content: mmap.mmap, name: str, refusals: list[str | None]) -> Iterator[Page]:
+    for index, refusal in enumerate(refusals):
+        title = f"{name}#{index + 1}"
+        yield Page(title, None, refusal) if refusal else _decode(content, title, index)
+        content.madvise(mmap.MADV_DONTNEED)
+
+
+def _decode(content: bytes | mmap.mmap, name: str, index: int) -> Page:
     try:
         # Unlike imread, decoding from memory refuses a truncated JPEG.
         decoded, images = cv2.imdecodemulti(
-            np.frombuffer(content, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+            np.frombuffer(content, np.uint8),
+            cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH,
+            range=(index, index + 1),
         )
     except cv2.error:
         decoded = False
-    if not decoded:
-        return [Page(name, None, "cannot decode the file: empty, damaged or not a picture")]
-    pages = [Page(f"{name}#{number}", image) for number, image in enumerate(images, 1)]
-    if _tiff_goes_on_after(content, len(pages)):
-        problem = "cannot decode this page or any later one: the file is damaged or cut short"
-        pages.append(Page(f"{name}#{len(pages) + 1}", None, problem))
-    return pages if len(pages) > 1 else [Page(name, images[0])]
-
-
-def _tiff_goes_on_after(content: bytes, pages: int) -> bool:
-    """OpenCV reports success for the pages before a break, so follow the links between them."""
-    if content[:4] not in _TIFF_LAYOUTS:
-        return False
-    link_at, link, count, entry_size = _TIFF_LAYOUTS[content[:4]]
-    try:
-        for _ in range(pages):
-            (page_at,) = struct.unpack_from(link, content, link_at)
-            (entries,) = struct.unpack_from(count, content, page_at)
-            link_at = page_at + struct.calcsize(count) + entries * entry_size
-        return bool(struct.unpack_from(link, content, link_at)[0])
-    except struct.error:
-        return True
+    return Page(name, images[0]) if decoded else Page(name, None, _UNDECODABLE)
 
 
 def as_text(name: str) -> str:

@@ -1,13 +1,16 @@
 """What every source of frames offers the daemon."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from threading import Event
 from typing import NamedTuple, Protocol
 
 from inspector.detection.result import Image
 from inspector.sources.images import Page
+
+HEARTBEAT_S = 1.0
+"""An idle source repeats its `Health` this often, so that it can be told from a hung one."""
 
 
 class FileMark(NamedTuple):
@@ -18,11 +21,21 @@ class FileMark(NamedTuple):
     modified_ns: int
 
 
+class DoneMarks(Protocol):
+    """One camera's finished files, for one thread."""
+
+    def find(self, names: Sequence[str]) -> dict[str, FileMark]: ...
+    def names(self) -> Iterator[str]: ...
+    def count(self) -> int: ...
+    def forget(self, marks: Iterable[FileMark]) -> None: ...
+    def close(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class Capture:
     """One file or one grabbed frame."""
 
-    load: Callable[[], list[Page]]
+    load: Callable[[], Iterable[Page]]
     """Called on a worker, so that decoding does not hold up the source."""
     captured_at: float
     """Seconds since the epoch."""
@@ -50,3 +63,11 @@ class Source(Protocol):
 
     def events(self, stop: Event) -> Iterator[Capture | Health]:
         """Captures in order, until `stop` is set or the source ends."""
+
+
+def idle(stop: Event, seconds: float, health: Health) -> Iterator[Health]:
+    """Wait, and show signs of life meanwhile."""
+    until = time.monotonic() + seconds
+    while (left := until - time.monotonic()) > 0 and not stop.wait(min(left, HEARTBEAT_S)):
+        if left > HEARTBEAT_S:
+            yield health

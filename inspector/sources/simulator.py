@@ -9,7 +9,7 @@ from threading import Event
 from inspector.config import SimulatorCamera
 from inspector.simulator import Reel
 from inspector.sources.images import Page
-from inspector.sources.protocol import Capture, Health
+from inspector.sources.protocol import Capture, Health, idle
 
 
 class SimulatorSource:
@@ -23,7 +23,8 @@ class SimulatorSource:
         yield Health()
         started = time.monotonic()
         for number in itertools.count():
-            if stop.wait(started + number * self._period_s - time.monotonic()):
+            yield from idle(stop, started + number * self._period_s - time.monotonic(), Health())
+            if stop.is_set():
                 return
             yield Capture(partial(self._draw, number), time.time())
 

@@ -1,28 +1,27 @@
 """Frames through OpenCV: a device, an RTSP or HTTP stream, or a video file."""
 
 import itertools
-import logging
 import os
 import time
 from collections.abc import Iterator
 from threading import Event
 
 import cv2
+import numpy as np
 
 from inspector.config import VideoCamera
+from inspector.detection.result import Image
 from inspector.errors import SettingsError
-from inspector.sources.protocol import Capture, Health
-
-log = logging.getLogger(__name__)
+from inspector.sources.images import Page
+from inspector.sources.protocol import Capture, Health, idle
 
 FIRST_RETRY_S = 0.5
 LAST_RETRY_S = 5.0
 
 
 def _open(camera: VideoCamera) -> cv2.VideoCapture:
-    # FFmpeg and OpenCV would print the URL, password included.
+    # FFmpeg would print the URL, password included.
     os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
     if not camera.is_url:
         return cv2.VideoCapture(camera.path, cv2.CAP_V4L2 if camera.is_live else cv2.CAP_FFMPEG)
     timeout_ms = round(camera.timeout_s * 1000)
@@ -47,19 +46,22 @@ class RecordingSource:
             raise SettingsError(f"{camera.path}: not a video that can be decoded")
 
     def events(self, stop: Event) -> Iterator[Capture | Health]:
+        """The last event is a `Health` with a problem if the file breaks off."""
         yield Health()
         announced = int(self._video.get(cv2.CAP_PROP_FRAME_COUNT))
-        count = 0
+        count, reached_ms = 0, 0.0
         decoded, image = self._video.retrieve()
         while decoded and not stop.is_set():
             yield Capture.grabbed(count, image)
-            count += 1
+            count, reached_ms = count + 1, self._video.get(cv2.CAP_PROP_POS_MSEC)
             decoded, image = self._video.read()
+        # Some formats list only a duration, which at a varying rate is no count of frames.
+        reached = max(count, round(reached_ms / 1000 * self._video.get(cv2.CAP_PROP_FPS)) + 1)
         self._video.release()
-        if not decoded and count < announced:
-            log.warning(
-                "%s: ended after %d of the %d frames it lists", self._path, count, announced
-            )
+        if not decoded and reached < announced:
+            problem = f"the video breaks off after {count} of its {announced} frames"
+            yield Capture(lambda: [Page(str(count), None, problem)], time.time())
+            yield Health(problem)
 
 
 class StreamSource:
@@ -68,29 +70,50 @@ class StreamSource:
     live = True
 
     def __init__(self, camera: VideoCamera) -> None:
+        self.expect_motion = camera.frozen_s > 0
+        """While False, as on a standing line, equal frames are ordinary. Any thread may set it."""
         self._camera = camera
         self._numbers = itertools.count()
+        self._last: Image | None = None
 
     def events(self, stop: Event) -> Iterator[Capture | Health]:
-        retry_s = FIRST_RETRY_S
+        retry_s, told = FIRST_RETRY_S, Health()
         while not stop.is_set():
             video = _open(self._camera)
-            problem = "no frames from" if video.isOpened() else "cannot open"
-            for capture in self._captures(video, stop):
-                retry_s = FIRST_RETRY_S
-                yield Health()
-                yield capture
-            if not stop.is_set():
-                yield Health(f"{problem} {self._camera.public_path}")
-            video.release()
-            stop.wait(retry_s)
+            try:
+                problem = "no frames from" if video.isOpened() else "cannot open"
+                health = Health(f"{problem} {self._camera.public_path}")
+                moved_at = time.monotonic()
+                for image in self._images(video, stop):
+                    if self._is_fresh(image):
+                        retry_s, moved_at = FIRST_RETRY_S, time.monotonic()
+                        yield (told := Health())
+                        yield Capture.grabbed(next(self._numbers), image)
+                    elif time.monotonic() - moved_at >= self._camera.frozen_s:
+                        health = Health(f"frozen picture from {self._camera.public_path}")
+                        break
+                    else:
+                        yield told
+                if not stop.is_set():
+                    yield (told := health)
+            finally:
+                video.release()
+            yield from idle(stop, retry_s, health)
             retry_s = min(2 * retry_s, LAST_RETRY_S)
 
-    def _captures(self, video: cv2.VideoCapture, stop: Event) -> Iterator[Capture]:
+    def _is_fresh(self, image: Image) -> bool:
+        """A sensor's noise makes any two real frames differ. A repeat shows no new product."""
+        last, self._last = self._last, image
+        if last is None or not self.expect_motion:
+            return True
+        # A few rows settle nearly every case.
+        return not (np.array_equal(last[::64], image[::64]) and np.array_equal(last, image))
+
+    def _images(self, video: cv2.VideoCapture, stop: Event) -> Iterator[Image]:
         while not stop.is_set():
             asked = time.monotonic()
             decoded, image = video.read()
             # A read that times out can still succeed, with a stale frame from the decoder.
             if not decoded or time.monotonic() - asked >= self._camera.timeout_s:
                 return
-            yield Capture.grabbed(next(self._numbers), image)
+            yield image

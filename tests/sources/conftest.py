@@ -8,7 +8,8 @@ from inspector.sources.protocol import Health
 class Listener:
     """Runs a source on a thread and keeps what it gives."""
 
-    def __init__(self, source):
+    def __init__(self, source, commit=lambda capture, pages: None):
+        self._commit = commit
         self.pages, self.problems = [], []
         self._stop = Event()
         self._thread = Thread(target=self._listen, args=[source])
@@ -19,7 +20,9 @@ class Listener:
             if isinstance(event, Health):
                 self.problems.append(event.problem)
             else:
-                self.pages += event.load()
+                pages = list(event.load())
+                self._commit(event, pages)
+                self.pages += pages
 
     def close(self):
         self._stop.set()
@@ -28,4 +31,4 @@ class Listener:
 
 @pytest.fixture
 def listen(closed_later):
-    return lambda source: closed_later(Listener(source))
+    return lambda *arguments: closed_later(Listener(*arguments))
