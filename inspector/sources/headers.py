@@ -34,13 +34,15 @@ class Header:
 
 def read_header(file: BinaryIO) -> Header:
     """Raises `OSError` only if the file cannot be read."""
+    signature = os.pread(file.fileno(), 2, 0)
+    readers = {b"BM": _bmp_header, b"II": _tiff_header, b"MM": _tiff_header}
     try:
-        readers = {b"BM": _bmp_header, b"II": _tiff_header, b"MM": _tiff_header}
-        return readers.get(os.pread(file.fileno(), 2, 0), _other_header)(file)
+        return readers.get(signature, _other_header)(file)
     except Exception as error:  # The parsers raise all kinds on damaged input.
         if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise
-        return Header([])
+        # Many TIFF writers put the header last.
+        return Header([], cut_short=signature in readers)
 
 
 def _bmp_header(file: BinaryIO) -> Header:
