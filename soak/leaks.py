@@ -3,13 +3,29 @@
 import argparse
 import sys
 import time
+from functools import cache, partial
 from pathlib import Path
 
+import cv2
+
+from inspector.simulator import Look, sample
 from soak.bench import Bench, bench, conclude
 from tests.support.programs import wait_for
 
-STEP = 500
-DEFECT_EVERY = 50
+FILES_AT_ONCE = 200
+DEFECT_EVERY = 5
+"""Files."""
+
+
+@cache
+def _tiff(defective: bool, pages: int) -> bytes:
+    """A TIFF, of which only the first page can be defective."""
+    good = sample(1, size=(64, 48), product="surface", look=Look()).image
+    first = good.copy()
+    if defective:
+        cv2.circle(first, (32, 24), 4, (0, 255, 255), cv2.FILLED)
+    uncompressed = [cv2.IMWRITE_TIFF_COMPRESSION, 1]
+    return cv2.imencodemulti(".tif", [first] + [good] * (pages - 1), uncompressed)[1].tobytes()
 
 
 def _usage(line: Bench) -> dict[str, float]:
@@ -25,19 +41,25 @@ def _usage(line: Bench) -> dict[str, float]:
     }
 
 
-def run(frames: int, warm_up: int) -> dict[str, dict[str, float]]:
+def run(frames: int, warm_up: int, pages: int = 1, workers: int = 2) -> dict[str, dict[str, float]]:
     with bench() as line:
         line.broker.start()
+        line.daemon.settings += [f"workers = {workers}", 'cameras.top.product = "surface"']
         line.start_daemon()
 
+        def has_inspected(count: int) -> bool:
+            time.sleep(0.1)  # Each scrape takes time from the daemon.
+            return line.metric("inspector_frames_total") >= count
+
         def feed(start: int, end: int) -> dict[str, float]:
-            for first in range(start, end, STEP):
-                numbers = range(first, min(first + STEP, end))
-                for number in numbers:
-                    line.drop_frame(number, number % DEFECT_EVERY == 0)
-                wait_for(lambda n=numbers.stop: line.metric("inspector_frames_total") >= n, 120)
-                for number in numbers:
-                    line.frame_path(number).unlink()
+            for first in range(start // pages, end // pages, FILES_AT_ONCE):
+                numbers = range(first, min(first + FILES_AT_ONCE, end // pages))
+                paths = [line.frame_path(number).with_suffix(".tif") for number in numbers]
+                for number, path in zip(numbers, paths, strict=True):
+                    path.write_bytes(_tiff(number % DEFECT_EVERY == 0, pages))
+                wait_for(partial(has_inspected, numbers.stop * pages), 120)
+                for path in paths:
+                    path.unlink()
             wait_for(lambda: line.metric("inspector_outbox_pending") == 0)
             return {
                 "frames": line.metric("inspector_frames_total"),
@@ -58,5 +80,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=200_000)
     parser.add_argument("--warm-up", type=int, default=10_000)
+    parser.add_argument("--pages", type=int, default=10, help="frames in each file")
+    parser.add_argument("--workers", type=int, default=1)
     outcome = run(**vars(parser.parse_args()))
     sys.exit(conclude(outcome, passed(outcome)))

@@ -132,11 +132,12 @@ class Pipeline:
 
     def _results(self, job: Job, pulse: Pulse) -> Iterator[Result]:
         pulse.beat()
-        with self.metrics.stages.labels("decode").time():
-            pages = job.capture.load()
-        for page in pages:
-            pulse.beat()
+        asked = time.perf_counter()
+        for page in job.capture.load():  # Each page is decoded when it is asked for.
+            self.metrics.stages.labels("decode").observe(time.perf_counter() - asked)
             yield self._result(job, page)
+            pulse.beat()
+            asked = time.perf_counter()
 
     def _result(self, job: Job, page: Page) -> Result:
         inspection = inspect_page(self._detectors[job.camera], page)
