@@ -24,8 +24,13 @@ def run(faults: list[str]) -> dict[str, float]:
 
         def wait_for_frames() -> None:
             seen = line.metric("inspector_frames_total")
-            wait_for(lambda: line.metric("inspector_frames_total") > seen + 10)
-            wait_for(lambda: line.metric("inspector_camera_up"))
+            try:
+                wait_for(lambda: line.metric("inspector_frames_total") > seen + 10)
+                wait_for(lambda: line.metric("inspector_camera_up"))
+            except AssertionError as error:
+                error.add_note(f"ffmpeg's exit code: {server.feeder.poll()}")
+                error.add_note(line.daemon.log.read_text() + (server.folder / "log").read_text())
+                raise
 
         with closing(Subscriber(line.broker.port)) as subscriber:
             line.daemon.start(line.broker.port, top=("video", url))
