@@ -101,7 +101,7 @@ def sound_model(strip: Strip, surveyed: Survey, level: Array) -> Model:
     unexplained, visible = surveyed.flattened - level, _coarse_rows(surveyed.visible)
     stained = soft_stains(unexplained, visible, length / knots * len(visible) / rows)
     sheen = follow_sheen(unexplained, visible & ~stained, sigmas)
-    grid = surveyed.base + level + _resized(sheen, surveyed.base.shape)
+    grid = surveyed.base + _resized(sheen + level, surveyed.base.shape)
     rows_each = 1 if strip.cable else 1 + rows // 256
     levels = cv2.add(grid, 0.0, dtype=cv2.CV_8U)
     expected = _resized(levels, (-(-rows // rows_each), length, channels))
@@ -132,7 +132,7 @@ def _cable_base(cells: Array, visible: Array, rim: int) -> Array:
     shown |= ~shown.any()
     lifted = cells + np.float32(PEDESTAL)
     face = _coarse(lifted[rim:-rim])
-    usual = middle(face[:, shown], 1)[:, None]
+    usual = middle(face.compress(shown, 1), 1)[:, None]
     brightness = middle(face / usual)
     # A long blot may fill most of a row, or of a section. Its sections are rougher than sound ones.
     shape = face / brightness
@@ -148,10 +148,11 @@ def _cable_base(cells: Array, visible: Array, rim: int) -> Array:
     light = smooth_light(brightness[None], shown[None])
     light += middle((brightness - light[0])[plain])
     gain = np.maximum(light / usual.mean(axis=0), 0.1)
-    evenly_lit = lifted / gain
-    profile = middle(evenly_lit[:, plain], 1)
+    evenly_lit = (lifted.reshape(len(cells), -1) / gain.ravel()).reshape(cells.shape)
+    profile = middle(evenly_lit.compress(plain, 1), 1)
     profile[rim:-rim] = without_lines(profile[rim:-rim], evenly_lit[rim:-rim], shown)
-    return np.asarray(profile[:, None] * gain - PEDESTAL, np.float32)
+    planes = [np.multiply.outer(p, g) - PEDESTAL for p, g in zip(profile.T, gain.T, strict=True)]
+    return np.atleast_3d(cv2.merge(planes))
 
 
 def _slack(profile: Array, sheen: Array, strip: Strip) -> Array:

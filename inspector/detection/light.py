@@ -54,14 +54,26 @@ def light_bands(residual: Array) -> Array:
 
 def follow_sheen(residual: Array, visible: Array, sigmas: tuple[float, float]) -> Array:
     """The part of a residual that comes and goes gradually along the rows, as gloss does."""
-    weight = _gradual(residual, visible)[:, :, None]
-    sheen = np.zeros_like(residual)
+    weight = _gradual(residual, visible)
+    # Channel by channel, since NumPy is slow on a last axis of three.
+    planes = np.ascontiguousarray(residual.transpose(2, 0, 1))
+    sheen = np.zeros_like(planes)
     for closer in (1, 0.7, 0.5, 0.35):
-        weighted = np.concatenate([(residual - sheen) * weight, weight], axis=2)
-        along, across = sigmas[0] * closer, sigmas[1]
-        blurred = cv2.GaussianBlur(weighted, (0, 0), along, None, across, cv2.BORDER_REFLECT)
-        sheen += blurred[:, :, :-1] / (blurred[:, :, -1:] + np.float32(0.1))
-    return sheen
+        across, along = _blur(len(weight), sigmas[1]), _blur(weight.shape[1], sigmas[0] * closer).T
+        support = across @ weight @ along + np.float32(0.1)
+        sheen += across @ ((planes - sheen) * weight) @ along / support
+    return np.ascontiguousarray(sheen.transpose(1, 2, 0))
+
+
+def _blur(count: int, sigma: float) -> Array:
+    return _blur_matrix(count, round(sigma, 1))
+
+
+@lru_cache(maxsize=256)
+def _blur_matrix(count: int, sigma: float) -> Array:
+    """A Gaussian filter, mirrored at the ends, as the matrix that multiplies a column."""
+    identity = np.eye(count, dtype=np.float32)
+    return cv2.GaussianBlur(identity, (1, 0), 0.1, None, max(sigma, 0.1), cv2.BORDER_REFLECT)
 
 
 @kernel

@@ -69,7 +69,8 @@ def _band(axes: Axes) -> Band | None:
     reach = int(STEEPEST * axes.length / SECTIONS / step) + 2
     shifts = running_median(_align(slopes(sections, 4), reach), 1)
     rows = np.arange(sections.shape[1]) + shifts.astype(np.int64)[:, None]
-    aligned = sections[np.arange(SECTIONS)[:, None], rows.clip(0, sections.shape[1] - 1)]
+    rows = rows.clip(0, sections.shape[1] - 1) + np.arange(SECTIONS)[:, None] * sections.shape[1]
+    aligned = sections.reshape(-1, sections.shape[2]).take(rows, 0)
     profile = middle(aligned)
     steepness = np.sqrt((slopes(profile[None], 2)[0] ** 2).mean(axis=1))
     if steepness.max() < NOISE_EDGE:

@@ -33,15 +33,15 @@ def score_marks(residual: Array, rim: int, sensitivity: float) -> Marks:
     padded = _whole_cells(residual)
     colour = padded.shape[2] == 3
     grey = cv2.cvtColor(padded, cv2.COLOR_BGR2GRAY) if colour else padded[:, :, 0]
-    halved = _halved(grey)
+    halved = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     contrasts = _strongest_boxes(halved)
     noise = _noise(halved[rim // 2 + 1 : len(halved) - rim // 2 - 2], 2)
     limit = max(FAINTEST + _impulse_allowance(grey), SIGMAS * noise) / sensitivity
     # A box dilutes a pinhole or a thin line to half; look closer wherever one could hide.
-    _look_closer(grey, contrasts, max(0.35 * limit, 3.3 * noise), 1.9 * limit, *_templates())
-    scores = contrasts / np.float32(limit)
+    _look_closer(grey, contrasts, max(0.35 * limit, 4 * noise), 1.9 * limit, *_templates())
+    scores = np.multiply(contrasts, np.float32(1 / limit), out=contrasts)
     if colour:
-        cv2.max(scores, _tint_scores(padded, rim, sensitivity), dst=scores)
+        _add_tint_scores(scores, padded, rim, sensitivity)
     return Marks(scores, limit)
 
 
@@ -60,10 +60,6 @@ def _whole_cells(residual: Array) -> Array:
         )
         return np.atleast_3d(grown)
     return residual
-
-
-def _halved(image: Array) -> Array:
-    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def _noise(image: Array, side: int) -> float:
@@ -86,17 +82,43 @@ def _box_differences(image: Array, side: int) -> Array:
     return differences
 
 
-def _tint_scores(residual: Array, rim: int, sensitivity: float) -> Array:
+def _add_tint_scores(scores: Array, residual: Array, rim: int, sensitivity: float) -> None:
     """Colour without brightness, over 8x8 pixels: cameras and JPEG keep no finer colour."""
-    blue, green, red = cv2.split(cv2.blur(_halved(_halved(residual)), (2, 2)))
-    purple = cv2.addWeighted(blue, 0.5, red, 0.5, 0)
-    scores = []
-    for one, other in ((red, blue), (green, purple)):
-        tint = cv2.addWeighted(one, 0.5, other, -0.5, ZERO)
+    for tint in _tints(residual):
         noise = _noise(tint[rim // CELL + 1 : len(tint) - rim // CELL - 1], 1)
         limit = max(FAINTEST_TINT, SIGMAS * noise) / sensitivity
-        scores.append(cv2.absdiff(tint, np.full_like(tint, ZERO)) / np.float32(limit))
-    return np.asarray(np.maximum(*scores))
+        _raise_to(scores.ravel(), tint.ravel(), 1 / limit)
+
+
+@kernel
+def _tints(residual: Array) -> Array:
+    """Half of red less blue, and of green less purple, about `ZERO`, over 2x2 cells."""
+    rows, columns = residual.shape[0] // CELL, residual.shape[1] // CELL
+    tints = np.empty((2, rows, columns), np.uint8)
+    down = np.empty(3 * CELL * columns, np.int16)
+    pixels, cells = np.empty((2, CELL * columns), np.int16), np.zeros((2, 2, columns + 1), np.int32)
+    for r in range(rows):
+        a, b = residual[CELL * r].ravel(), residual[CELL * r + 1].ravel()
+        c, d = residual[CELL * r + 2].ravel(), residual[CELL * r + 3].ravel()
+        for j in range(len(down)):
+            down[j] = a[j] + b[j] + c[j] + d[j]
+        warm, fresh = pixels[0], pixels[1]
+        for x in range(len(warm)):
+            blue, green, red = down[3 * x], down[3 * x + 1], down[3 * x + 2]
+            warm[x], fresh[x] = 2 * (red - blue), 2 * green - red - blue
+        for t in range(2):
+            row, now, above, out = pixels[t], cells[t, r % 2], cells[t, 1 - r % 2], tints[t, r]
+            for k in range(columns):
+                now[k + 1] = row[4 * k] + row[4 * k + 1] + row[4 * k + 2] + row[4 * k + 3]
+            for k in range(columns):
+                out[k] = ZERO + ((now[k] + now[k + 1] + above[k] + above[k + 1] + 128) >> 8)
+    return tints
+
+
+@kernel
+def _raise_to(scores: Array, levels: Array, gain: float) -> None:
+    for j in range(len(scores)):
+        scores[j] = max(scores[j], abs(np.float32(levels[j]) - np.float32(ZERO)) * np.float32(gain))
 
 
 @kernel
