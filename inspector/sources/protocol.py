@@ -44,6 +44,8 @@ class Capture:
     arrived: float = field(default_factory=time.monotonic)
     committed: Callable[[bool], None] | None = None
     """Called once the results are stored, with whether every page was inspected. It is quick."""
+    missed_before: int = 0
+    """Frames that the camera lost just before this one."""
 
     @classmethod
     def grabbed(cls, number: int, image: Image) -> "Capture":
