@@ -28,6 +28,8 @@ def _in_milliseconds(moment: datetime) -> str:
 
 
 Moment = Annotated[AwareDatetime, PlainSerializer(_in_milliseconds, when_used="json")]
+PositionQuality = Literal["measured", "estimated", "unknown"]
+DefectKind = Literal["defect", "stationary_mark", "diameter"]
 
 
 def _findings(inspection: Inspection) -> dict[str, Any]:

@@ -16,11 +16,12 @@ from inspector.config.fields import (
     LocalPath,
     anchored,
 )
+from inspector.config.line import Mounting
 from inspector.detection.settings import View
 from inspector.sources.images import MAX_MEGAPIXELS
 
 
-class _Camera(View):
+class _Camera(View, Mounting):
     recipe: LocalPath | None = Field(None, description="Wins over the station's.")
 
 

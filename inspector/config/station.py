@@ -9,6 +9,8 @@ from pydantic import (
     AfterValidator,
     Field,
     PositiveInt,
+    ValidationInfo,
+    field_validator,
 )
 
 import algorithms
@@ -19,6 +21,7 @@ from inspector.config.fields import (
     camera_name,
     topic_level,
 )
+from inspector.config.line import LineSettings
 from inspector.config.outputs import HttpSettings, MqttSettings
 from inspector.config.storage import StorageSettings
 from inspector.detection.detector import Detector
@@ -37,9 +40,18 @@ class Settings(Table):
     cameras: dict[Annotated[str, AfterValidator(camera_name)], Camera] = Field(default_factory=dict)
     algorithm: algorithms.AnyAlgorithm = algorithms.configure("robust_fcm")
     detection: Limits = Limits()
+    line: LineSettings | None = None
     storage: StorageSettings = StorageSettings()
     mqtt: MqttSettings = MqttSettings()
     http: HttpSettings = HttpSettings()
+
+    @field_validator("line")
+    @classmethod
+    def _fits_cameras(cls, line: LineSettings | None, info: ValidationInfo) -> LineSettings | None:
+        if line:
+            for name, camera in info.data.get("cameras", {}).items():
+                line.check(name, camera)
+        return line
 
     @property
     def worker_count(self) -> int:

@@ -10,6 +10,7 @@ from inspector.daemon.cable_memory import CableMemory
 from inspector.daemon.committer import Committer
 from inspector.daemon.conveyor import Conveyor, Job
 from inspector.daemon.gaps import GapTracker
+from inspector.daemon.line_control import LineControl
 from inspector.daemon.pulse import Pulse
 from inspector.detection.result import Verdict
 from inspector.messages import Alert, GapCause, Result
@@ -38,6 +39,7 @@ class Recorder:
         self._publisher = publisher
         self._metrics = metrics
         self.committer = Committer(store, publisher, metrics)
+        self.line = LineControl(settings.line) if settings.line else None
         self._cables = CableMemory(settings.cameras, store.cable_cameras())
         self._gaps = GapTracker(settings.station, store.open_gaps())
         self._health_changes: SimpleQueue[tuple[str, str | None, float]] = SimpleQueue()

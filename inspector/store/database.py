@@ -15,7 +15,7 @@ from inspector.messages import Alert, Gap, Result
 from inspector.sources.protocol import FileMark
 from inspector.store.batch import Batch
 from inspector.store.done_files import DoneFiles
-from inspector.store.schema import migrate
+from inspector.store.schema import DATABASE_NAME, migrate
 
 PRUNED_AT_ONCE = 2000
 """Results. The recorder gets its turn between such steps."""
@@ -38,7 +38,7 @@ class Store:
 
     def __init__(self, state_dir: Path) -> None:
         self._lock = Lock()
-        self._path = state_dir / "inspector.db"
+        self._path = state_dir / DATABASE_NAME
         self.problem: str | None = None
         """Why the latest batch could not be recorded."""
         with ExitStack() as stack:

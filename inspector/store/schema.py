@@ -2,6 +2,8 @@
 
 import sqlite3
 
+DATABASE_NAME = "inspector.db"
+
 MIGRATIONS = (
     """
     CREATE TABLE identity (token TEXT NOT NULL);
@@ -30,6 +32,18 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
     CREATE TABLE cable_cameras (camera TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE last_frames (camera TEXT PRIMARY KEY, captured_at REAL NOT NULL) WITHOUT ROWID;
+    CREATE TABLE line_state (key TEXT PRIMARY KEY, payload TEXT NOT NULL);
+    CREATE TABLE positions (
+        at REAL PRIMARY KEY, metres REAL NOT NULL, speed REAL NOT NULL, quality TEXT NOT NULL,
+        breaks INTEGER NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE reels (
+        reel TEXT PRIMARY KEY, started_at REAL NOT NULL, ended_at REAL, payload TEXT NOT NULL
+    );
+    CREATE INDEX reels_by_start ON reels (started_at);
+    CREATE TABLE reel_parts (
+        reel TEXT, kind TEXT, key TEXT, payload TEXT NOT NULL, PRIMARY KEY (reel, kind, key)
+    );
     """,
 )
 """The schema version is the number of these that a file has been through."""

@@ -1,0 +1,89 @@
+"""All that is known of one reel. Metres count from the leading edge of its first frame."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from inspector.messages import DefectKind, Moment, PositionQuality
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+
+class ReelDefect(_Part):
+    id: str = Field(description="That of its alert.")
+    camera: str
+    kind: DefectKind
+    shape: str | None = Field(description="Null for a diameter out of limits.")
+    frame: str = Field(description="The first that showed it.")
+    captured_at: Moment
+    position_m: float
+    start_m: float
+    end_m: float
+    length_mm: float = Field(description="Along the line.")
+    width_mm: float = Field(description="Across it; for a diameter out of limits, the diameter.")
+    score: float
+    position_quality: PositionQuality
+    thumbnail: bytes | None = Field(None, description="A JPEG.")
+
+
+class MissedStretch(_Part):
+    camera: str
+    cause: str = Field(description="A gap's cause, `too_fast`, or `no_frames`.")
+    started_at: Moment
+    ended_at: Moment
+    start_m: float | None = Field(description="Null, like the next two, when it is unknown.")
+    end_m: float | None
+    length_m: float | None = Field(description="Less than the extent if parts of it were seen.")
+
+
+class DiameterPoint(_Part):
+    """The frames of one stretch."""
+
+    position_m: float
+    min_mm: float
+    mean_mm: float
+    max_mm: float
+
+
+class CameraRecord(_Part):
+    camera: str
+    inspected_m: float = 0.0
+    missed_m: float = Field(0.0, description="Without the stretches of unknown length.")
+    affected_m: float = Field(0.0, description="Inspected, and within a defect or under a mark.")
+    unmeasured_gaps: int = Field(0, description="Missed stretches of unknown length.")
+    frames: int = 0
+    recipes: tuple[str, ...] = ()
+    min_diameter_mm: float | None = Field(None, description="The limit, as is the next.")
+    max_diameter_mm: float | None = None
+    diameters: tuple[DiameterPoint, ...] = Field((), description="At most 500.")
+
+
+class ReelRecord(_Part):
+    reel: str
+    station: str
+    started_at: Moment
+    ended_at: Moment | None = Field(None, description="Null while the reel runs.")
+    complete: bool = Field(False, description="Ended, and its summary is published.")
+    length_m: float = 0.0
+    cameras: tuple[CameraRecord, ...] = ()
+    defects: tuple[ReelDefect, ...] = Field((), description="In order of position.")
+    missed: tuple[MissedStretch, ...] = Field((), description="In order of time.")
+    settings: dict[str, Any] = Field({}, description="As at the reel's start; no secrets.")
+
+    def with_parts(self, parts: Iterable["ReelPart"]) -> Self:
+        parts = list(parts)
+        cameras = [part for part in parts if isinstance(part, CameraRecord)]
+        defects = [part for part in parts if isinstance(part, ReelDefect)]
+        missed = [part for part in parts if isinstance(part, MissedStretch)]
+        update = {
+            "cameras": tuple(sorted(cameras, key=lambda each: each.camera)),
+            "defects": tuple(sorted(defects, key=lambda each: each.position_m)),
+            "missed": tuple(sorted(missed, key=lambda each: each.started_at)),
+        }
+        return self.model_copy(update=update)
+
+
+ReelPart = CameraRecord | ReelDefect | MissedStretch
