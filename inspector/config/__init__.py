@@ -1,6 +1,12 @@
 """The settings: a TOML file, overridden by `INSPECTOR_*` variables."""
 
-from inspector.config.cameras import Camera, FolderCamera, SimulatorCamera, VideoCamera
+from inspector.config.cameras import (
+    Camera,
+    FolderCamera,
+    GenicamCamera,
+    SimulatorCamera,
+    VideoCamera,
+)
 from inspector.config.loading import load_settings
 from inspector.config.outputs import HttpSettings, MqttSettings
 from inspector.config.station import Settings
@@ -10,6 +16,7 @@ from inspector.errors import SettingsError
 __all__ = [
     "Camera",
     "FolderCamera",
+    "GenicamCamera",
     "HttpSettings",
     "MqttSettings",
     "Settings",

@@ -1,6 +1,7 @@
 """The `[cameras.NAME]` tables."""
 
 import re
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -83,6 +84,27 @@ class VideoCamera(_Camera):
         return f"{scheme}://{'***@' if at else ''}" + re.sub(r"([?=;]).*", r"\1***", location)
 
 
+FeatureValue = bool | int | float | str
+
+
+class GenicamCamera(_Camera):
+    """A GigE Vision or USB3 Vision camera, through its vendor's GenTL producer."""
+
+    kind: Literal["genicam"] = "genicam"
+    producer: LocalPath = Field(description="The vendor's .cti file.")
+    serial: str | None = Field(None, min_length=1, coerce_numbers_to_str=True)
+    features: dict[str, FeatureValue] = Field({}, description="Set in order, then read back.")
+    timeout_s: float = Field(4.0, gt=0, le=600, description="Longer silence is a fault.")
+    triggered: bool = Field(False, description="Silence is no fault while the camera answers.")
+
+    @property
+    def obstacle(self) -> str | None:
+        """What this computer lacks to run the camera."""
+        if find_spec("harvesters") is None:
+            return "kind: genicam needs an extra: pip install 'inspector[genicam]'"
+        return None if self.producer.is_file() else f"producer: no such file: {self.producer}"
+
+
 class SimulatorCamera(_Camera):
     """A drawn cable that moves past, with known defects."""
 
@@ -92,4 +114,6 @@ class SimulatorCamera(_Camera):
     defect_every_px: NonNegativeInt = Field(6000, description="0 gives a clean cable.")
 
 
-Camera = Annotated[FolderCamera | VideoCamera | SimulatorCamera, Field(discriminator="kind")]
+Camera = Annotated[
+    FolderCamera | VideoCamera | GenicamCamera | SimulatorCamera, Field(discriminator="kind")
+]

@@ -67,7 +67,7 @@ def _describe(error: ErrorDetails) -> str:
     problem = {
         "extra_forbidden": "unknown key",
         "missing": "is required",
-        "union_tag_not_found": "needs a kind: folder, video or simulator",
+        "union_tag_not_found": "needs a kind: folder, video, genicam or simulator",
         "string_pattern_mismatch": "should be a host name or an address, with no scheme",
     }.get(error["type"], error["msg"].removeprefix("Value error, "))
     return f"{'.'.join(keys)}: {problem}"

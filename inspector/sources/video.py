@@ -13,10 +13,8 @@ from inspector.config import VideoCamera
 from inspector.detection.result import Image
 from inspector.errors import SettingsError
 from inspector.sources.images import Page
-from inspector.sources.protocol import Capture, Health, idle
-
-FIRST_RETRY_S = 0.5
-LAST_RETRY_S = 5.0
+from inspector.sources.protocol import Capture, Health
+from inspector.sources.reconnect import Connection, reconnecting
 
 
 def _open(camera: VideoCamera) -> cv2.VideoCapture:
@@ -77,29 +75,25 @@ class StreamSource:
         self._last: Image | None = None
 
     def events(self, stop: Event) -> Iterator[Capture | Health]:
-        retry_s, told = FIRST_RETRY_S, Health()
-        while not stop.is_set():
-            video = _open(self._camera)
-            try:
-                problem = "no frames from" if video.isOpened() else "cannot open"
-                health = Health(f"{problem} {self._camera.public_path}")
-                moved_at = time.monotonic()
-                for image in self._images(video, stop):
-                    if self._is_fresh(image):
-                        retry_s, moved_at = FIRST_RETRY_S, time.monotonic()
-                        yield (told := Health())
-                        yield Capture.grabbed(next(self._numbers), image)
-                    elif time.monotonic() - moved_at >= self._camera.frozen_s:
-                        health = Health(f"frozen picture from {self._camera.public_path}")
-                        break
-                    else:
-                        yield told
-                if not stop.is_set():
-                    yield (told := health)
-            finally:
-                video.release()
-            yield from idle(stop, retry_s, health)
-            retry_s = min(2 * retry_s, LAST_RETRY_S)
+        return reconnecting(self._connect, stop)
+
+    def _connect(self, stop: Event) -> Connection:
+        video = _open(self._camera)
+        try:
+            problem = "no frames from" if video.isOpened() else "cannot open"
+            moved_at = time.monotonic()
+            for image in self._images(video, stop):
+                if self._is_fresh(image):
+                    moved_at = time.monotonic()
+                    yield Capture.grabbed(next(self._numbers), image)
+                elif time.monotonic() - moved_at >= self._camera.frozen_s:
+                    problem = "frozen picture from"
+                    break
+                else:
+                    yield None
+            yield Health(f"{problem} {self._camera.public_path}")
+        finally:
+            video.release()
 
     def _is_fresh(self, image: Image) -> bool:
         """A sensor's noise makes any two real frames differ. A repeat shows no new product."""

@@ -1,0 +1,28 @@
+"""Opening a live camera again whenever it fails."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from threading import Event
+
+from inspector.sources.protocol import Capture, Health, idle
+
+FIRST_RETRY_S = 0.5
+LAST_RETRY_S = 5.0
+
+Connection = Generator[Capture | Health | None, None, None]
+"""One opening of a camera: its captures, None as a sign of life, and at last its problem."""
+
+
+def reconnecting(connect: Callable[[Event], Connection], stop: Event) -> Iterator[Capture | Health]:
+    retry_s, health = FIRST_RETRY_S, Health("waiting for the first frame")
+    while not stop.is_set():
+        with closing(connect(stop)) as connection:
+            for event in connection:
+                if isinstance(event, Capture):
+                    retry_s, health = FIRST_RETRY_S, Health()
+                    yield health
+                    yield event
+                elif not stop.is_set():
+                    yield (health := event or health)
+        yield from idle(stop, retry_s, health)
+        retry_s = min(2 * retry_s, LAST_RETRY_S)
