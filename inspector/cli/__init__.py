@@ -21,6 +21,7 @@ COMMANDS = (
     "teach",
     "evaluate",
     "compare",
+    "report",
 )  # fmt: skip
 
 
