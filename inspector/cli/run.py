@@ -2,6 +2,8 @@
 
 import argparse
 import logging
+import signal
+from functools import partial
 
 from inspector.cli.check import add_arguments
 
@@ -9,6 +11,9 @@ __all__ = ["add_arguments", "run"]
 
 
 def run(args: argparse.Namespace) -> int:
+    # A reload asked for during the start waits until the daemon can take it.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+
     import asyncio
 
     from inspector.config import load_settings
@@ -20,6 +25,6 @@ def run(args: argparse.Namespace) -> int:
     logging.getLogger("inspector").setLevel(logging.INFO)
 
     async def operate() -> int:
-        return await Daemon(settings).run()
+        return await Daemon(settings, partial(load_settings, args.config)).run()
 
     return asyncio.run(operate())

@@ -14,7 +14,8 @@ from pydantic import (
 )
 
 import algorithms
-from inspector.config.cameras import Camera, FolderCamera, VideoCamera
+from inspector.config.cameras import Camera, FolderCamera, GenicamCamera, VideoCamera
+from inspector.config.commands import CommandSettings
 from inspector.config.fields import (
     LocalPath,
     Table,
@@ -31,6 +32,15 @@ from inspector.errors import SettingsError
 from inspector.sources.images import as_text
 
 
+def read_recipe(path: Path) -> Recipe:
+    try:
+        return Recipe.from_bytes(path.read_bytes())
+    except OSError as error:
+        raise SettingsError(f"recipe {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise SettingsError(f"recipe {path}: {error}") from None
+
+
 class Settings(Table):
     station: Annotated[str, AfterValidator(topic_level)] = "line1"
     state_dir: LocalPath = Field(Path("state"), validate_default=True)
@@ -44,6 +54,7 @@ class Settings(Table):
     storage: StorageSettings = StorageSettings()
     mqtt: MqttSettings = MqttSettings()
     http: HttpSettings = HttpSettings()
+    commands: CommandSettings = Field(default_factory=CommandSettings)
 
     @field_validator("line")
     @classmethod
@@ -59,22 +70,15 @@ class Settings(Table):
 
     def detector(self, camera: str | None = None) -> Detector:
         """The named camera's detector, with its recipe; with no name, one for the default view."""
-        untaught, path = self.untaught_detector(camera), self._recipe_file(camera)
-        if path is None:
-            return untaught
-        try:
-            return replace(untaught, recipe=Recipe.from_bytes(path.read_bytes()))
-        except OSError as error:
-            raise SettingsError(f"recipe {path}: {error.strerror}") from None
-        except ValueError as error:
-            raise SettingsError(f"recipe {path}: {error}") from None
+        untaught, path = self.untaught_detector(camera), self.recipe_file(camera)
+        return replace(untaught, recipe=read_recipe(path)) if path else untaught
 
     def untaught_detector(self, camera: str | None = None) -> Detector:
         view = View() if camera is None else self.cameras[camera]
         return Detector(self.algorithm, self.detection, view)
 
     def recipe_name(self, camera: str | None = None) -> str | None:
-        path = self._recipe_file(camera)
+        path = self.recipe_file(camera)
         return as_text(path.name) if path else None
 
     def with_recipe(self, path: Path) -> Self:
@@ -83,7 +87,7 @@ class Settings(Table):
         cameras = {name: each.model_copy(update=update) for name, each in self.cameras.items()}
         return self.model_copy(update={**update, "cameras": cameras})
 
-    def _recipe_file(self, camera: str | None) -> Path | None:
+    def recipe_file(self, camera: str | None) -> Path | None:
         return (self.cameras[camera].recipe if camera else None) or self.recipe
 
     def require_runnable(self) -> None:
@@ -97,6 +101,8 @@ class Settings(Table):
                 camera.is_live or Path(camera.path).is_file()
             ):
                 raise SettingsError(f"cameras.{name}.path: no such file: {camera.path}")
+            if isinstance(camera, GenicamCamera) and camera.obstacle:
+                raise SettingsError(f"cameras.{name}.{camera.obstacle}")
             self.detector(name)  # Reads its recipe.
         for key, value in self.mqtt:
             if isinstance(value, Path) and not value.is_file():

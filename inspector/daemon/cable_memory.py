@@ -1,6 +1,6 @@
 """An empty backdrop looks like a plain surface, so remember which cameras watch a cable."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from inspector.detection.settings import View
 from inspector.messages import Result
@@ -15,13 +15,17 @@ class CableMemory:
     """For one thread, which shows it each camera's results in frame order."""
 
     def __init__(self, views: Mapping[str, View], remembered: Iterable[str]) -> None:
-        self._automatic = {camera for camera, view in views.items() if view.product == "auto"}
-        self.cameras = self._automatic.intersection(remembered)
-        """Those with `product = "auto"` that have seen a cable."""
+        self.view_at: Callable[[str, float], View] = lambda camera, _: views[camera]
+        """A camera's view at a capture time. Replace it where views can be reloaded."""
+        self.cameras = views.keys() & remembered
+        """Those that have seen a cable with `product = "auto"`."""
 
     def review(self, result: Result) -> Result:
-        if result.product == "cable" and result.camera in self._automatic:
+        if self.view_at(result.camera, result.captured_at.timestamp()).product != "auto":
+            return result
+        if result.product == "cable":
             self.cameras.add(result.camera)
-        elif result.product == "surface" and result.camera in self.cameras:
+        elif result.product == "surface" and result.camera in self.cameras and not result.recipe:
+            # With a recipe, a surface is what somebody asked for.
             return result.withdrawn(NO_CABLE)
         return result

@@ -6,13 +6,18 @@ from functools import partial
 from threading import Event
 
 from inspector.batch import inspect_page
-from inspector.config import FolderCamera, Settings, SimulatorCamera, VideoCamera
+from inspector.config import FolderCamera, GenicamCamera, Settings, SimulatorCamera, VideoCamera
+from inspector.daemon.commands.actions import Actions
+from inspector.daemon.commands.desk import Desk
+from inspector.daemon.commands.teacher import Teacher
 from inspector.daemon.complaints import Complaint
 from inspector.daemon.conveyor import Conveyor, Job
 from inspector.daemon.feeder import Feeder
+from inspector.daemon.line_link import LineLink
 from inspector.daemon.pulse import Pulse
 from inspector.daemon.recorder import Recorder
-from inspector.detection.result import Verdict
+from inspector.daemon.switchboard import Switchboard
+from inspector.detection.result import Inspection, Verdict
 from inspector.messages import CameraStatus, Result, id_from
 from inspector.outputs.metrics import Metrics
 from inspector.outputs.mqtt import Publisher
@@ -23,6 +28,7 @@ from inspector.sources.protocol import Capture, Source
 from inspector.sources.simulator import SimulatorSource
 from inspector.sources.video import RecordingSource, StreamSource
 from inspector.store.archive import Archive
+from inspector.store.commands import SwitchLog
 from inspector.store.database import Store, StoreError
 from inspector.store.retention import enforce_limits
 
@@ -33,6 +39,10 @@ def _make_source(name: str, settings: Settings, store: Store) -> Source:
     camera = settings.cameras[name]
     if isinstance(camera, FolderCamera):
         return FolderSource(camera, partial(store.done_files, name))
+    if isinstance(camera, GenicamCamera):
+        from inspector.sources.genicam import GenicamSource  # It needs an extra.
+
+        return GenicamSource(camera)
     if isinstance(camera, SimulatorCamera):
         return SimulatorSource(camera)
     return StreamSource(camera) if camera.is_live else RecordingSource(camera)
@@ -44,7 +54,8 @@ class Pipeline:
         self._settings = settings
         self._store = store
         self._sources = {name: _make_source(name, settings, store) for name in cameras}
-        self._detectors = {name: settings.detector(name) for name in cameras}
+        self.switchboard = Switchboard(settings, SwitchLog(store))
+        self._teacher = Teacher(self.switchboard)
         self._archive = Archive(settings.state_dir, settings.storage)
         self._archive_complaint = Complaint()
         self._statuses: dict[str, CameraStatus] = {}
@@ -60,6 +71,15 @@ class Pipeline:
         self._recorder = Recorder(
             settings, live, store, self._archive, self.publisher, self.metrics
         )
+        self._recorder.cables.view_at = self.switchboard.view
+        self.links: dict[str, Desk | LineLink] = {}
+        """What listens to the broker, by the name of its thread."""
+        line = self._recorder.line
+        if line is not None:
+            self.links["line"] = LineLink(line, self._sources.values(), settings.mqtt, store.token)
+        if settings.commands.enabled:
+            actions = Actions(self.switchboard, self._teacher, line)
+            self.links["commands"] = Desk(settings, store, actions)
         self._video_broke_off = False
         for name in cameras:
             self._set_status(name, "starting")
@@ -70,8 +90,8 @@ class Pipeline:
         return self._video_broke_off or self._recorder.committer.held is not None
 
     def warm_up(self) -> None:
-        for detector in self._detectors.values():
-            detector.warm_up()
+        for camera in self._sources:
+            self.switchboard.setup(camera, time.time()).detector.warm_up()
 
     def health(self, hanging: list[str]) -> HealthReport:
         problems = [f"the {name} thread hangs" for name in hanging]
@@ -140,7 +160,10 @@ class Pipeline:
             asked = time.perf_counter()
 
     def _result(self, job: Job, page: Page) -> Result:
-        inspection = inspect_page(self._detectors[job.camera], page)
+        detector, recipe_name, refusal = self.switchboard.setup(job.camera, job.capture.captured_at)
+        if page.image is not None:
+            self._teacher.offer(job.camera, job.capture.captured_at, page.name, page.image)
+        inspection = Inspection.refused(refusal) if refusal else inspect_page(detector, page)
         for stage, seconds in inspection.stage_seconds.items():
             self.metrics.stages.labels(stage).observe(seconds)
         result = Result.of(
@@ -149,8 +172,8 @@ class Pipeline:
             camera=job.camera,
             frame=page.name,
             captured_at=job.capture.captured_at,
-            algorithm=self._settings.algorithm.name,
-            recipe=self._settings.recipe_name(job.camera),
+            algorithm=detector.algorithm.name,
+            recipe=recipe_name,
             latency_s=time.monotonic() - job.capture.arrived,
         )
         if mark := job.capture.mark:

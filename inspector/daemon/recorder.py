@@ -40,7 +40,7 @@ class Recorder:
         self._metrics = metrics
         self.committer = Committer(store, publisher, metrics)
         self.line = LineControl(settings.line) if settings.line else None
-        self._cables = CableMemory(settings.cameras, store.cable_cameras())
+        self.cables = CableMemory(settings.cameras, store.cable_cameras())
         self._gaps = GapTracker(settings.station, store.open_gaps())
         self._health_changes: SimpleQueue[tuple[str, str | None, float]] = SimpleQueue()
         # Files wait for the daemon, but product passes a live camera unseen.
@@ -72,7 +72,7 @@ class Recorder:
             self._review(job, batch)
         batch.letters += self._gaps.take_news(closing=closing)
         batch.open_gaps = self._gaps.open_gaps()
-        batch.cable_cameras |= self._cables.cameras
+        batch.cable_cameras |= self.cables.cameras
         self.committer.commit(batch, closing=closing)
         self._publisher.publish_results([result for job in jobs for result in job.results or ()])
         self._count(jobs, batch)
@@ -89,7 +89,7 @@ class Recorder:
         if job.dropped_before:
             reason = "frames came faster than they could be inspected"
             self._gaps.begin(job.camera, GapCause.FRAMES_DROPPED, reason, *job.dropped_before)
-        results = job.results = [self._cables.review(result) for result in job.results or ()]
+        results = job.results = [self.cables.review(result) for result in job.results or ()]
         for result in results:
             self._gaps.review(result)
             self._raise_alert(result, job.evidence.get(result.id, Evidence()), batch)

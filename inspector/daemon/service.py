@@ -15,6 +15,7 @@ from yarl import URL
 from inspector.config import Settings
 from inspector.daemon.pipeline import Pipeline
 from inspector.daemon.pulse import Pulse
+from inspector.daemon.reloading import reload_settings
 from inspector.outputs import systemd, web
 from inspector.store.database import Store
 
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 FIRST_CONNECTION_S = 3.0
 """How long the first frames wait for the broker, so that their results are published."""
+CATCHING_UP_S = 10.0
 STOP_PATIENCE_S = 20.0
 WATCH_EVERY_S = 1.0
 
@@ -29,11 +31,14 @@ WATCH_EVERY_S = 1.0
 class Daemon:
     """Create it inside the event loop of the main thread."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, reread: Callable[[], Settings] | None = None) -> None:
+        """`reread` gives the settings as they are at a SIGHUP."""
         settings.require_runnable()
         self._settings = settings
         self._loop = asyncio.get_running_loop()
         self._stopping = asyncio.Event()
+        self._reread = reread or (lambda: settings)
+        self._reload_asked = asyncio.Event()
         self._failed = False
         self._pulses: dict[str, Pulse] = {}
 
@@ -44,6 +49,8 @@ class Daemon:
         """Work until stopped or until every source has ended. Gives the exit code."""
         for number in signal.SIGTERM, signal.SIGINT:
             self._loop.add_signal_handler(number, self.stop)
+        self._loop.add_signal_handler(signal.SIGHUP, self._reload_asked.set)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
         # Frames run side by side; OpenCV's own threads would only compete with them.
         cv2.setNumThreads(1)
         workers = self._settings.worker_count
@@ -71,6 +78,16 @@ class Daemon:
             *(self._start(f"worker {number}", pipeline.inspect) for number in range(workers)),
         )
         stop_feeding = Event()
+        listening = asyncio.gather(
+            *(
+                self._start(name, partial(link.run, stop_feeding))
+                for name, link in pipeline.links.items()
+            )
+        )
+        if pipeline.publisher.connected:
+            # A command sent during the downtime may concern the files that have waited.
+            for link in pipeline.links.values():
+                await asyncio.to_thread(link.caught_up.wait, CATCHING_UP_S)
         feeding = asyncio.gather(
             *(
                 self._start(f"camera {name}", partial(pipeline.feed, name, stop_feeding))
@@ -83,16 +100,26 @@ class Daemon:
         systemd.notify("READY=1")
         on_ready(address)
 
+        reloading = asyncio.create_task(self._reload_when_asked(pipeline))
         await self._watch()
+        reloading.cancel()
         log.info("stopping")
         systemd.notify("STOPPING=1")
         stop_feeding.set()
         await self._wind_down("the cameras", feeding)
+        await self._wind_down("the commands and readings", listening)
         pipeline.conveyor.close()
         await self._wind_down("the frames in hand", working)
         pipeline.publisher.close()
         await self._wind_down("the broker", publishing)
         await self._wind_down("the deleting of old pictures", tidying)
+
+    async def _reload_when_asked(self, pipeline: Pipeline) -> None:
+        while await self._reload_asked.wait():
+            self._reload_asked.clear()
+            systemd.notify_reloading()
+            await asyncio.to_thread(reload_settings, pipeline.switchboard, self._reread)
+            systemd.notify("READY=1")
 
     def _hanging(self) -> list[str]:
         return [name for name, pulse in self._pulses.items() if pulse.hangs]

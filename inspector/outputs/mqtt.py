@@ -14,6 +14,8 @@ from threading import Event
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from inspector.config import MqttSettings
@@ -27,15 +29,21 @@ LETTERS_IN_FLIGHT = 16
 """Below the 20 unacknowledged messages that Mosquitto accepts from a client."""
 MAX_UNSENT_RESULTS = 2000
 """Bounds memory behind a stalled broker, and keeps paho's 16-bit message ids from wrapping."""
+MAX_UNSENT_REPLIES = 1000
 RETRY_REFUSED_S = 5.0
 CLOSING_PATIENCE_S = 5.0
+SESSION_EXPIRY_S = 30 * 86400
 
 
-def _make_client(settings: MqttSettings, client_id: str) -> Client:
+def make_client(settings: MqttSettings, client_id: str, *, persistent: bool = False) -> Client:
+    """If `persistent`, the broker keeps its subscriptions and messages while it is away."""
     version = (
         MQTTProtocolVersion.MQTTv5 if settings.protocol == "5" else MQTTProtocolVersion.MQTTv311
     )
-    client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=version)
+    clean_session = None if settings.protocol == "5" else not persistent
+    client = Client(CallbackAPIVersion.VERSION2, client_id, clean_session, protocol=version)
+    # Otherwise an exception in a callback ends the network thread.
+    client.suppress_exceptions = True
     if settings.username:
         client.username_pw_set(settings.username, settings.read_password())
     if settings.tls:
@@ -52,8 +60,22 @@ def _make_client(settings: MqttSettings, client_id: str) -> Client:
     client.on_socket_open = lambda _, __, link: link.setsockopt(  # type: ignore[attr-defined]
         socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
     )
-    client.connect_async(settings.host, settings.port, settings.keepalive_s)
+    if persistent:
+        client.max_queued_messages_set(MAX_UNSENT_REPLIES)
+    address = settings.host, settings.port, settings.keepalive_s
+    if persistent and settings.protocol == "5":
+        session = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+        session.SessionExpiryInterval = SESSION_EXPIRY_S
+        client.connect_async(*address, clean_start=False, properties=session)
+    else:
+        client.connect_async(*address)
     return client
+
+
+def network_is_alive(client: Client) -> bool:
+    # Paho offers no public way to learn that its thread has died.
+    network = client._thread
+    return bool(network and network.is_alive())
 
 
 class Publisher:
@@ -83,7 +105,7 @@ class Publisher:
         self._on_progress: Callable[[], None] = lambda: None
         self._retry_at: float | None = None
 
-        client = self._client = _make_client(settings, f"inspector{store.token}")
+        client = self._client = make_client(settings, f"inspector{store.token}")
         client.will_set(self._status_topic, "offline", qos=1, retain=True)
         client.on_connect = lambda _, __, ___, code, ____: self._later(self._on_connect, code)
         client.on_publish = lambda _, __, mid, code, ___: self._later(self._on_publish, mid, code)
@@ -117,9 +139,7 @@ class Publisher:
     def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
         self._on_progress = on_progress
         self._client.loop_start()
-        # Paho offers no public way to learn that its thread has died.
-        network = self._client._thread
-        self._work_while(lambda: self._give_up_at is None and bool(network and network.is_alive()))
+        self._work_while(lambda: self._give_up_at is None and network_is_alive(self._client))
         if self._give_up_at is None:
             raise RuntimeError("the MQTT client's network thread has died")
         self._work_while(lambda: self._awaits(self._letters_in_flight))

@@ -2,6 +2,7 @@
 
 import os
 import socket
+import time
 from contextlib import suppress
 
 
@@ -12,6 +13,11 @@ def notify(state: str) -> None:
         with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
             manager.settimeout(1)
             manager.sendto(state.encode(), "\0" + address[1:] if address[0] == "@" else address)
+
+
+def notify_reloading() -> None:
+    """`READY=1` must follow. By the time, the manager tells which request this answers."""
+    notify(f"RELOADING=1\nMONOTONIC_USEC={time.monotonic_ns() // 1000}")
 
 
 def watchdog_s() -> float | None:

@@ -30,6 +30,13 @@ MIGRATIONS = (
         camera TEXT, name BLOB, size INTEGER NOT NULL, modified_ns INTEGER NOT NULL,
         PRIMARY KEY (camera, name)
     ) WITHOUT ROWID;
+    CREATE TABLE commands (
+        number INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, received_at REAL NOT NULL, reply TEXT
+    );
+    CREATE TABLE switches (
+        number INTEGER PRIMARY KEY, camera TEXT NOT NULL, kind TEXT NOT NULL, since REAL NOT NULL,
+        value TEXT NOT NULL, configured BLOB NOT NULL
+    );
     CREATE TABLE cable_cameras (camera TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE last_frames (camera TEXT PRIMARY KEY, captured_at REAL NOT NULL) WITHOUT ROWID;
     CREATE TABLE line_state (key TEXT PRIMARY KEY, payload TEXT NOT NULL);
