@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from ctypes import CDLL
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -75,10 +76,8 @@ class Producer:
         harvester = self._harvester
         devices: list[DeviceInfo] = harvester.device_info_list
         if not self._open_cameras:
-            try:
-                harvester.add_file(str(self._path), check_validity=True)
-            except OSError as error:
-                raise CameraFault(f"cannot load the producer: {error}") from None
+            _require_producer(self._path)
+            harvester.add_file(str(self._path))
             harvester.update()
             return list(harvester.device_info_list)
         # `update` would close the cameras that are running, and no public call spares them.
@@ -88,6 +87,16 @@ class Producer:
             for device in interface.module.device_info_list:
                 devices.append(DeviceInfo(module=device, parent=interface))
         return devices
+
+
+def _require_producer(path: Path) -> None:
+    """The bindings crash the process on any other library."""
+    try:
+        library = CDLL(str(path))
+    except OSError as error:
+        raise CameraFault(f"cannot load the producer: {error}") from None
+    if not hasattr(library, "GCInitLib"):
+        raise CameraFault(f"{path} is not a GenTL producer")
 
 
 _producers: dict[Path, Producer] = {}

@@ -17,8 +17,8 @@ from tests.support.programs import wait_for
 SIMULATOR = Path(genicam.__file__).with_name("viky.cti")
 
 
-def source(serial="0", **settings):
-    return GenicamSource(GenicamCamera(producer=SIMULATOR, serial=serial, **settings))
+def source(serial="0", producer=SIMULATOR, **settings):
+    return GenicamSource(GenicamCamera(producer=producer, serial=serial, **settings))
 
 
 def stall(serial):
@@ -78,6 +78,8 @@ def test_incomplete_buffers_count_once_each(listen, monkeypatch):
     ("settings", "cause"),
     [
         ({"serial": "77"}, "serial '77': viky.cti finds '0', '1', '2'"),
+        ({"producer": __file__}, "cannot load the producer"),
+        ({"producer": SIMULATOR.with_name("_genapi.so")}, "is not a GenTL producer"),
         ({"serial": None}, "choose a camera"),
         ({"features": {"Widht": 3}}, "no feature Widht"),
         ({"features": {"Width": 10**6}}, "cannot set Width"),
