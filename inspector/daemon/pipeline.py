@@ -1,7 +1,7 @@
 """What the daemon's threads do: feed, inspect, record, tidy."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from threading import Event
 
@@ -16,6 +16,7 @@ from inspector.daemon.feeder import Feeder
 from inspector.daemon.line_link import LineLink
 from inspector.daemon.pulse import Pulse
 from inspector.daemon.recorder import Recorder
+from inspector.daemon.reloading import reload_settings
 from inspector.daemon.switchboard import Switchboard
 from inspector.detection.result import Inspection, Verdict
 from inspector.messages import CameraStatus, Result, id_from
@@ -92,6 +93,11 @@ class Pipeline:
     def warm_up(self) -> None:
         for camera in self._sources:
             self.switchboard.setup(camera, time.time()).detector.warm_up()
+
+    def reload(self, read: Callable[[], Settings]) -> None:
+        reload_settings(self.switchboard, read)
+        if line := self._recorder.line:
+            line.note_settings(self.switchboard.settings)
 
     def health(self, hanging: list[str]) -> HealthReport:
         problems = [f"the {name} thread hangs" for name in hanging]

@@ -39,8 +39,10 @@ def reload_settings(switchboard: Switchboard, read: Callable[[], Settings]) -> N
 
 def _merged(running: Settings, wanted: Settings) -> Settings:
     cameras = dict(running.cameras)
+    # The metres that count as inspected rest on the region that the line was started with.
+    keys = [key for key in CAMERA_KEYS if key != "roi" or running.line is None]
     for name in cameras.keys() & wanted.cameras.keys():
-        view = {key: getattr(wanted.cameras[name], key) for key in CAMERA_KEYS}
+        view = {key: getattr(wanted.cameras[name], key) for key in keys}
         cameras[name] = cameras[name].model_copy(update=view)
     station = {key: getattr(wanted, key) for key in STATION_KEYS}
     return running.model_copy(update={**station, "cameras": cameras})

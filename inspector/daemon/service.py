@@ -15,7 +15,6 @@ from yarl import URL
 from inspector.config import Settings
 from inspector.daemon.pipeline import Pipeline
 from inspector.daemon.pulse import Pulse
-from inspector.daemon.reloading import reload_settings
 from inspector.outputs import systemd, web
 from inspector.store.database import Store
 
@@ -118,7 +117,7 @@ class Daemon:
         while await self._reload_asked.wait():
             self._reload_asked.clear()
             systemd.notify_reloading()
-            await asyncio.to_thread(reload_settings, pipeline.switchboard, self._reread)
+            await asyncio.to_thread(pipeline.reload, self._reread)
             systemd.notify("READY=1")
 
     def _hanging(self) -> list[str]:

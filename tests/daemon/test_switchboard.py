@@ -75,6 +75,14 @@ def test_a_reload_takes_all_or_nothing_and_names_what_needs_a_restart(settings, 
     assert board.setup("top", time.time()).recipe_name == "c.recipe"
 
 
+def test_on_a_line_the_region_waits_for_a_restart(settings, store, caplog):
+    line = "line = {mm_per_px = 0.1, advance_mm = 30.0}"
+    board = Switchboard(settings(line), SwitchLog(store))
+    reload_settings(board, lambda: settings(line, "cameras.top.roi = [0, 0, 99, 99]"))
+    assert board.settings.cameras["top"].roi is None
+    assert "need a restart: cameras.top.roi" in caplog.text
+
+
 def test_a_surface_recipe_overrides_the_cable_memory():
     memory = CableMemory({"top": View()}, ["top"])
     surface = result().model_copy(update={"product": "surface"})
