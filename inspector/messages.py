@@ -38,7 +38,7 @@ def _findings(inspection: Inspection) -> dict[str, Any]:
 
 
 class Message(BaseModel):
-    """Something said about one camera."""
+    """Something said about the station."""
 
     last_level: ClassVar[str]
 
@@ -47,18 +47,27 @@ class Message(BaseModel):
     schema_version: Literal[1] = Field(default=1, alias="schema")
     id: str = Field(default_factory=new_id, description="Kept when sent again.")
     station: str
-    camera: str
 
     @property
     def topic(self) -> str:
-        return topic_of(self.station, self.camera, self.last_level)
+        return topic_of(self.station, self.last_level)
 
     @property
     def payload(self) -> str:
         return self.model_dump_json()
 
 
-class Result(Message):
+class CameraMessage(Message):
+    """Something said about one camera."""
+
+    camera: str
+
+    @property
+    def topic(self) -> str:
+        return topic_of(self.station, self.camera, self.last_level)
+
+
+class Result(CameraMessage):
     """The verdict on one frame."""
 
     last_level: ClassVar[str] = "result"
@@ -75,6 +84,9 @@ class Result(Message):
     algorithm: str
     recipe: str | None = Field(default=None, description="The name of the recipe's file.")
     reel: str | None = None
+    position_m: float | None = Field(default=None, description="Of the view's or defect's centre.")
+    position_quality: PositionQuality | None = None
+    diameter_mm: float | None = None
     latency_ms: float = Field(description="From the frame's arrival to its verdict.")
 
     @classmethod
@@ -113,7 +125,10 @@ class Alert(Result):
     last_level: ClassVar[str] = "defect"
 
     result_id: str
-    kind: Literal["defect"] = "defect"
+    kind: DefectKind = "defect"
+    length_mm: float | None = Field(default=None, description="Along the line, as seen so far.")
+    width_mm: float | None = None
+    area_mm2: float | None = None
     image: str | None = Field(default=None, description="The frame, below the state folder.")
     overlay: str | None = Field(default=None, description="The same with its defects outlined.")
 
@@ -125,14 +140,57 @@ class Alert(Result):
         )
 
 
+class DefectEnd(CameraMessage):
+    """The full extent of an alert's defect. Delivered at least once."""
+
+    last_level: ClassVar[str] = "defect_end"
+
+    alert_id: str
+    reel: str
+    kind: DefectKind
+    shape: str | None
+    position_m: float
+    start_m: float
+    end_m: float
+    length_mm: float
+    width_mm: float
+    score: float
+    position_quality: PositionQuality
+
+
+class CameraTotals(BaseModel):
+    frames: int
+    defects: int
+    inspected_m: float
+    missed_m: float
+    affected_m: float
+    unmeasured_gaps: int = Field(description="Stretches of unknown length, not in `missed_m`.")
+
+
+class ReelSummary(Message):
+    """A reel whose last frame is inspected. Delivered at least once."""
+
+    last_level: ClassVar[str] = "reel"
+
+    reel: str
+    started_at: Moment
+    ended_at: Moment
+    length_m: float
+    defects: int
+    cameras: dict[str, CameraTotals]
+
+
 class GapCause(StrEnum):
     CAMERA_DOWN = "camera_down"
     DAEMON_DOWN = "daemon_down"
     FRAMES_DROPPED = "frames_dropped"
     NOT_INSPECTED = "not_inspected"
+    TOO_FAST = "too_fast"
+    NO_FRAMES = "no_frames"
+    POSITION_UNKNOWN = "position_unknown"
 
 
-class Gap(Message):
+class Gap(CameraMessage):
     """The start or the end of a stretch that was not fully inspected. Delivered at least once."""
 
     last_level: ClassVar[str] = "gap"
@@ -144,9 +202,13 @@ class Gap(Message):
     started_at: Moment
     ended_at: Moment | None = None
     frames: int = Field(default=0, description="Those known to be dropped or not inspected.")
+    reel: str | None = None
+    start_m: float | None = None
+    end_m: float | None = None
+    missed_m: float | None = Field(default=None, description="Null when no length is known.")
 
 
-class CameraStatus(Message):
+class CameraStatus(CameraMessage):
     """Whether a camera is delivering."""
 
     last_level: ClassVar[str] = "status"

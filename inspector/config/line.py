@@ -25,6 +25,7 @@ class LineSettings(Mounting):
     speed_topic: str | None = Field(None, description="Where a PLC publishes the speed.")
     counter_topic: str | None = Field(None, description="Where a PLC publishes the length.")
     value_key: str = Field("value", description="The number's key, if the payload is an object.")
+    time_key: str | None = Field(None, description="The key of its time, in epoch seconds.")
     scale: float = Field(1.0, gt=0, le=1e9, description="Turns a reading into m, or m/min.")
     counter_wrap: float | None = Field(None, gt=0, description="The reading at which it is 0.")
     max_speed_m_min: float = Field(3000.0, gt=0, description="More is a reset or a bad reading.")

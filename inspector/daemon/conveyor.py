@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from threading import Condition, Lock
 from typing import NamedTuple
 
+from inspector.detection.result import Image, Inspection
 from inspector.messages import Result
 from inspector.sources.protocol import Capture
 from inspector.store.archive import Evidence
 
 MAX_UNRECORDED = 256
 """Per camera. Room for workers to go on during a slow commit."""
+MAX_UNRECORDED_PICTURES = 32
 
 
 class Dropped(NamedTuple):
@@ -19,6 +21,14 @@ class Dropped(NamedTuple):
 
     since: float
     frames: int
+
+
+class Frame(NamedTuple):
+    """What the line needs of a decoded frame."""
+
+    size: tuple[int, int]
+    picture: tuple[Image, Inspection] | None
+    """Only if it may raise an alert."""
 
 
 @dataclass
@@ -29,15 +39,30 @@ class Job:
     results: list[Result] | None = None
     evidence: dict[str, Evidence] = field(default_factory=dict)
     """By the id of a result with a defect."""
+    frames: dict[str, Frame] = field(default_factory=dict)
+    """By the id of a result; with `[line]`, in the place of `evidence`."""
+
+    @property
+    def pictures(self) -> int:
+        return sum(frame.picture is not None for frame in self.frames.values())
+
+    @property
+    def lost_before(self) -> int:
+        """The frames between the last job and this one."""
+        return self.capture.missed_before + (
+            self.dropped_before.frames if self.dropped_before else 0
+        )
 
 
 @dataclass
 class _Lane:
     waiting: deque[Job] = field(default_factory=deque)
     started: deque[Job] = field(default_factory=deque)
+    pictures: int = 0
 
     def can_start(self) -> bool:
-        return bool(self.waiting) and len(self.started) < MAX_UNRECORDED
+        has_room = len(self.started) < MAX_UNRECORDED and self.pictures < MAX_UNRECORDED_PICTURES
+        return bool(self.waiting) and has_room
 
     def can_collect(self) -> bool:
         return bool(self.started) and self.started[0].results is not None
@@ -67,8 +92,10 @@ class Conveyor:
             waiting.append(Job(camera, capture))
             if dropping:
                 lost = waiting.popleft()
-                since, frames = lost.dropped_before or (lost.capture.captured_at, 0)
-                waiting[0].dropped_before = Dropped(since, frames + 1)
+                since = (
+                    lost.dropped_before.since if lost.dropped_before else lost.capture.captured_at
+                )
+                waiting[0].dropped_before = Dropped(since, lost.lost_before + 1)
             self._has_work.notify()
             return dropping
 
@@ -89,6 +116,7 @@ class Conveyor:
     def finish(self, job: Job, results: list[Result]) -> None:
         with self._lock:
             job.results = results
+            self._lanes[job.camera].pictures += job.pictures
             # Let go of the pixels, or a slow commit would pile up whole frames.
             job.capture = replace(job.capture, load=list)
             self._has_results.notify()
@@ -106,8 +134,14 @@ class Conveyor:
             for lane in self._turns:
                 while lane.can_collect():
                     jobs.append(lane.started.popleft())
+                    lane.pictures -= jobs[-1].pictures
             self._has_work.notify_all()
             return jobs
+
+    def busy_cameras(self) -> list[str]:
+        """Those with frames that have not been collected."""
+        with self._lock:
+            return [name for name, lane in self._lanes.items() if lane.waiting or lane.started]
 
     def close(self) -> None:
         """Accept no more. What is in hand still comes out."""

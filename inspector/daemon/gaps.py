@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from inspector.detection.result import Verdict
+from inspector.line.geometry import Span
 from inspector.messages import Gap, GapCause, Result, new_id
 
 QUIET_S = 5.0
@@ -18,6 +19,7 @@ class _Stretch:
     frames: int
     ended_at: datetime | None = None
     announce_at: float = 0.0
+    unmeasured: bool = False
 
     def as_gap(self, **changes: object) -> Gap:
         return self.start.model_copy(update={"frames": self.frames, **changes})
@@ -60,6 +62,21 @@ class GapTracker:
         if stretch and stretch.ended_at is None:
             stretch.ended_at = max(datetime.fromtimestamp(at, UTC), stretch.start.started_at)
             stretch.announce_at = self._clock() + QUIET_S
+
+    def measure(self, camera: str, cause: GapCause, reel: str, missed: Span | None) -> None:
+        """Add missed metres to the open gap. One unknown part makes the whole unknown."""
+        if (stretch := self._open.get((camera, cause))) is None:
+            return
+        gap = stretch.start
+        stretch.unmeasured |= missed is None
+        update: dict[str, object] = {"start_m": None, "end_m": None, "missed_m": None}
+        if missed and not stretch.unmeasured:
+            update = {
+                "start_m": gap.start_m if gap.missed_m and gap.reel == reel else missed.start,
+                "end_m": missed.end,
+                "missed_m": round((gap.missed_m or 0) + missed.length, 4) or None,
+            }
+        stretch.start = gap.model_copy(update={"reel": reel, **update})
 
     def review(self, result: Result) -> None:
         camera, at = result.camera, result.captured_at.timestamp()

@@ -186,7 +186,9 @@ class Pipeline:
             # A file whose alert left while the store was failing is inspected again after a crash.
             facts = self._store.token, job.camera, *mark, page.name, result.score, result.reason
             result = result.model_copy(update={"id": id_from(*facts)})
-        if inspection.verdict is Verdict.DEFECT and page.image is not None:
+        if page.image is None or self._recorder.hand_over(job, result, page.image, inspection):
+            return result
+        if inspection.verdict is Verdict.DEFECT:
             with self.metrics.stages.labels("archive").time():
                 evidence = self._archive.keep(result.id, page.image, inspection)
             job.evidence[result.id] = evidence

@@ -1,18 +1,20 @@
 """The steps that need each camera's frames in order, which the workers cannot give."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 from queue import SimpleQueue
+from threading import Lock
 
 from inspector.config import Settings
 from inspector.daemon.cable_memory import CableMemory
 from inspector.daemon.committer import Committer
-from inspector.daemon.conveyor import Conveyor, Job
+from inspector.daemon.conveyor import Conveyor, Frame, Job
 from inspector.daemon.gaps import GapTracker
 from inspector.daemon.line_control import LineControl
+from inspector.daemon.line_recorder import LineRecorder
 from inspector.daemon.pulse import Pulse
-from inspector.detection.result import Verdict
+from inspector.detection.result import Image, Inspection, Verdict
 from inspector.messages import Alert, GapCause, Result
 from inspector.outputs.metrics import Metrics
 from inspector.outputs.mqtt import Publisher
@@ -39,25 +41,65 @@ class Recorder:
         self._publisher = publisher
         self._metrics = metrics
         self.committer = Committer(store, publisher, metrics)
-        self.line = LineControl(settings.line) if settings.line else None
         self.cables = CableMemory(settings.cameras, store.cable_cameras())
         self._gaps = GapTracker(settings.station, store.open_gaps())
         self._health_changes: SimpleQueue[tuple[str, str | None, float]] = SimpleQueue()
+        self._lock = Lock()
+        self.line: LineControl | None = None
+        self._line: LineRecorder | None = None
+        if line := settings.line:
+            self._line = LineRecorder(
+                settings, line, live_cameras, store, archive, self._gaps, metrics
+            )
+            self.line = LineControl(line, self._line.follower, self._change_reels, metrics)
         # Files wait for the daemon, but product passes a live camera unseen.
         for camera, at in store.last_frames().items():
             if camera in live_cameras:
-                self._gaps.begin(camera, GapCause.DAEMON_DOWN, "the daemon was not running", at)
+                self._begin_outage(camera, GapCause.DAEMON_DOWN, "the daemon was not running", at)
 
     def note_health(self, camera: str, problem: str | None, since: float) -> None:
         """For any thread."""
         self._health_changes.put((camera, problem, since))
 
+    def hand_over(self, job: Job, result: Result, image: Image, inspection: Inspection) -> bool:
+        """For any thread. True if the recorder sees to this frame's pictures itself."""
+        if self._line is None:
+            return False
+        optics = self._line.follower.ledger.optics[job.camera]
+        may_alert = (
+            result.verdict is Verdict.DEFECT or optics.diameter_score(result.diameter_px) > 1
+        )
+        size = image.shape[1], image.shape[0]
+        job.frames[result.id] = Frame(size, (image, inspection) if may_alert else None)
+        return True
+
     def run(self, conveyor: Conveyor, pulse: Pulse) -> None:
         """Until the conveyor is drained. Whatever finished meanwhile is one transaction."""
         while (jobs := self._next_jobs(conveyor)) is not None:
             pulse.beat()
-            self._record(jobs)
-        self._record([], closing=True)
+            if self.line and jobs:
+                self.line.wait_for_position(max(job.capture.captured_at for job in jobs))
+            with self._lock:
+                self._record(jobs, conveyor.busy_cameras())
+        with self._lock:
+            self._record([], [], closing=True)
+
+    def _change_reels(self, change: Callable[[], None]) -> None:
+        with self._lock:
+            if self.committer.held is not None:
+                raise ValueError("the store cannot commit")
+            change()
+            batch = Batch(open_gaps=self._gaps.open_gaps())
+            if self._line:
+                self._line.drain(batch)
+            self.committer.commit(batch)
+            if self.committer.held is not None:
+                raise ValueError("the store cannot commit; the change holds, but only in memory")
+
+    def _begin_outage(self, camera: str, cause: GapCause, reason: str, since: float) -> None:
+        self._gaps.begin(camera, cause, reason, since)
+        if self._line:
+            self._line.follower.note_outage(camera, cause, since)
 
     def _next_jobs(self, conveyor: Conveyor) -> list[Job] | None:
         if self.committer.is_full:
@@ -65,11 +107,13 @@ class Recorder:
             return []
         return conveyor.collect(TICK_S)
 
-    def _record(self, jobs: list[Job], *, closing: bool = False) -> None:
+    def _record(self, jobs: list[Job], busy: list[str], *, closing: bool = False) -> None:
         batch = Batch()
         self._follow_health()
         for job in jobs:
             self._review(job, batch)
+        if self._line:
+            self._line.finish(batch, busy, closing=closing)
         batch.letters += self._gaps.take_news(closing=closing)
         batch.open_gaps = self._gaps.open_gaps()
         batch.cable_cameras |= self.cables.cameras
@@ -83,16 +127,24 @@ class Recorder:
             if problem is None:
                 self._gaps.end(camera, GapCause.CAMERA_DOWN, since)
             else:
-                self._gaps.begin(camera, GapCause.CAMERA_DOWN, problem, since)
+                self._begin_outage(camera, GapCause.CAMERA_DOWN, problem, since)
 
     def _review(self, job: Job, batch: Batch) -> None:
         if job.dropped_before:
             reason = "frames came faster than they could be inspected"
             self._gaps.begin(job.camera, GapCause.FRAMES_DROPPED, reason, *job.dropped_before)
+        if missed := job.capture.missed_before:
+            reason, at = "the camera lost frames", job.capture.captured_at
+            self._gaps.begin(job.camera, GapCause.FRAMES_DROPPED, reason, at, missed)
+            self._metrics.dropped.labels(job.camera).inc(missed)
         results = job.results = [self.cables.review(result) for result in job.results or ()]
-        for result in results:
+        for page, result in enumerate(results):
             self._gaps.review(result)
-            self._raise_alert(result, job.evidence.get(result.id, Evidence()), batch)
+            if self._line:
+                frame, lost = job.frames.pop(result.id, None), 0 if page else job.lost_before
+                results[page] = self._line.review(result, frame, lost, batch)
+            else:
+                self._raise_alert(result, job.evidence.get(result.id, Evidence()), batch)
         batch.results += results
         if job.camera in self._live_cameras:
             batch.last_frames[job.camera] = job.capture.captured_at

@@ -31,7 +31,7 @@ class ReelDefect(_Part):
 
 class MissedStretch(_Part):
     camera: str
-    cause: str = Field(description="A gap's cause, `too_fast`, or `no_frames`.")
+    cause: str = Field(description="As in a gap message.")
     started_at: Moment
     ended_at: Moment
     start_m: float | None = Field(description="Null, like the next two, when it is unknown.")
@@ -58,7 +58,7 @@ class CameraRecord(_Part):
     recipes: tuple[str, ...] = ()
     min_diameter_mm: float | None = Field(None, description="The limit, as is the next.")
     max_diameter_mm: float | None = None
-    diameters: tuple[DiameterPoint, ...] = Field((), description="At most 500.")
+    diameters: tuple[DiameterPoint, ...] = Field((), description="At most 200.")
 
 
 class ReelRecord(_Part):

@@ -18,7 +18,7 @@ class Metrics:
         )
         self.dropped = Counter(
             "inspector_frames_dropped",
-            "Frames of a live camera dropped under overload.",
+            "Frames of a live camera dropped under overload, or lost on the way.",
             ["camera"],
             registry=registry,
         )
@@ -60,10 +60,30 @@ class Metrics:
         self.open_gaps = Gauge(
             "inspector_gaps_open", "Uninspected stretches not ended.", ["camera"], registry=registry
         )
+        self.inspected = Counter(
+            "inspector_inspected_meters", "Product inspected.", ["camera"], registry=registry
+        )
+        self.missed = Counter(
+            "inspector_missed_meters", "Product known to be missed.", ["camera"], registry=registry
+        )
+        self.affected = Counter(
+            "inspector_affected_meters", "Product with a defect.", ["camera"], registry=registry
+        )
+        self.position = Gauge(
+            "inspector_position_meters", "The latest frame's place.", ["camera"], registry=registry
+        )
+        self.diameter = Gauge(
+            "inspector_diameter_meters", "The latest diameter.", ["camera"], registry=registry
+        )
+        self.bad_readings = Counter(
+            "inspector_line_readings_ignored", "Unusable PLC payloads.", registry=registry
+        )
         for stage in ("decode", *STAGES, "archive", "store"):
             self.stages.labels(stage)
         for camera in cameras:
             for family in self.dropped, self.defects, self.camera_up, self.open_gaps:
+                family.labels(camera)
+            for family in self.inspected, self.missed, self.affected, self.position, self.diameter:
                 family.labels(camera)
             for verdict in Verdict:
                 self.frames.labels(camera, verdict)

@@ -58,7 +58,7 @@ class Archive:
         thumbnail = None
         try:
             overlay = draw_overlay(frame, inspection, captioned=False)
-            thumbnail = _jpeg(_close_up(overlay, inspection.regions[0].box), 75)
+            thumbnail = _thumbnail(overlay, inspection)
             if not self._limits.max_pictures_gb:
                 return Evidence(thumbnail)
             if self.free_bytes() < self._limits.min_free_gb * GB:
@@ -71,6 +71,12 @@ class Archive:
             )
         except Exception as error:
             return Evidence(thumbnail, problem=str(error) or repr(error))
+
+    def thumbnail(self, frame: Image, inspection: Inspection) -> bytes | None:
+        """Of the inspection's first region. Never raises."""
+        with suppress(Exception):
+            return _thumbnail(draw_overlay(frame, inspection, captioned=False), inspection)
+        return None
 
     def discard(self, evidence: Evidence) -> None:
         for name in filter(None, (evidence.image, evidence.overlay)):
@@ -132,6 +138,11 @@ def _jpeg(picture: Image, quality: int) -> bytes:
     if not encoded:
         raise ValueError("the frame does not fit a JPEG")
     return content.tobytes()
+
+
+def _thumbnail(overlay: Image, inspection: Inspection) -> bytes:
+    whole = 0, 0, overlay.shape[1], overlay.shape[0]
+    return _jpeg(_close_up(overlay, inspection.regions[0].box if inspection.regions else whole), 75)
 
 
 def _close_up(picture: Image, box: Box) -> Image:

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Self
 
-from inspector.messages import Alert, Gap, Result
+from inspector.line.changes import Changes
+from inspector.messages import Gap, Message, Result
 from inspector.sources.protocol import FileMark
 
 
 @dataclass
 class Batch:
     results: list[Result] = field(default_factory=list)
-    letters: list[Alert | Gap] = field(default_factory=list)
+    letters: list[Message] = field(default_factory=list)
     """Kept for good, and put in the outbox in this order."""
     thumbnails: dict[str, bytes | None] = field(default_factory=dict)
     """By the id of their alert."""
@@ -22,11 +23,12 @@ class Batch:
     cable_cameras: set[str] = field(default_factory=set)
     open_gaps: list[Gap] = field(default_factory=list)
     """All of them, as they stand at the end of this batch."""
+    line: Changes = field(default_factory=Changes)
     after_commit: list[Callable[[], None]] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:
-        return not (
+        return not self.line and not (
             self.results or self.letters or self.done or self.last_frames or self.after_commit
         )
 
@@ -38,4 +40,5 @@ class Batch:
         self.last_frames |= later.last_frames
         self.cable_cameras |= later.cable_cameras
         self.open_gaps = later.open_gaps
+        self.line.extend(later.line)
         self.after_commit += later.after_commit

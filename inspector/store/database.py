@@ -11,10 +11,12 @@ from threading import Lock
 from typing import NamedTuple
 
 from inspector.errors import SettingsError
+from inspector.line.position import MAX_POINTS, Point
 from inspector.messages import Alert, Gap, Result
 from inspector.sources.protocol import FileMark
 from inspector.store.batch import Batch
 from inspector.store.done_files import DoneFiles
+from inspector.store.line_tables import read_state, write_changes
 from inspector.store.schema import DATABASE_NAME, migrate
 
 PRUNED_AT_ONCE = 2000
@@ -79,6 +81,7 @@ class Store:
                     _insert_results(db, batch.results)
                     _insert_records(db, batch)
                     _insert_camera_memory(db, batch)
+                    write_changes(db, batch.line)
                 self.pending += len(batch.letters)
         except StoreError as error:
             self.problem = str(error)
@@ -119,6 +122,14 @@ class Store:
     def last_frames(self) -> dict[str, float]:
         with self._access() as db:
             return dict(db.execute("SELECT camera, captured_at FROM last_frames"))
+
+    def line_state(self) -> tuple[dict[str, str], list[Point]]:
+        with self._access() as db:
+            return read_state(db, MAX_POINTS)
+
+    def has_reel(self, reel_id: str) -> bool:
+        with self._access() as db:
+            return bool(db.execute("SELECT 1 FROM reels WHERE reel = ?", [reel_id]).fetchone())
 
     def done_files(self, camera: str) -> DoneFiles:
         """For the calling thread, which closes it."""
