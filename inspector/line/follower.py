@@ -139,8 +139,9 @@ class Follower:
         """The camera's sweep of the reel, begun with a frame at this time if it is new."""
         odometer = self.ledger.odometers[camera]
         if sweep := self.ledger.sweeps.get((reel.id, camera)):
-            if not sweep.frames and self._line.advance_mm:  # It was given up on too soon.
-                sweep.origin = sweep.coverage.fix = self._fix(camera, at)
+            if not sweep.frames and self._line.advance_mm:  # Its first frame is still 0.
+                first = self._fix(camera, at)._replace(breaks=sweep.origin.breaks)
+                sweep.origin = sweep.coverage.fix = first
             return sweep
         first, start = self._fix(camera, at), self._fix(camera, reel.started_at)
         reel.origin = reel.origin or first
