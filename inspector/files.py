@@ -1,10 +1,17 @@
-"""Writing a command's output file so that nobody ever reads half of it."""
+"""What all users' files have in common: their names, their size, and writing them whole."""
 
 import os
 from pathlib import Path
 from uuid import uuid4
 
 from inspector.errors import SettingsError
+
+MAX_MEGAPIXELS = 100.0
+
+
+def as_text(name: str) -> str:
+    """A file's name need not be UTF-8, but JSON must be."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def require_writable(path: Path) -> None:

@@ -29,7 +29,7 @@ from inspector.detection.detector import Detector
 from inspector.detection.settings import Limits, View
 from inspector.detection.taught.recipe import Recipe
 from inspector.errors import SettingsError
-from inspector.sources.images import as_text
+from inspector.files import as_text
 
 
 def read_recipe(path: Path) -> Recipe:

@@ -15,7 +15,7 @@ from inspector.detection.detector import Detector
 from inspector.detection.settings import View
 from inspector.detection.taught.recipe import Recipe
 from inspector.errors import SettingsError
-from inspector.sources.images import as_text
+from inspector.files import as_text
 from inspector.store.commands import KEPT_SWITCHES, Switch, SwitchLog
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from inspector.batch import PictureFile, find_files
 from inspector.errors import SettingsError
-from inspector.sources.images import as_text, find_pictures
+from inspector.files import as_text
+from inspector.sources.images import find_pictures
 
 GOOD = "good"
 _LAYOUT = "expected test/good/ and a test/<kind>/ for each kind of defect"

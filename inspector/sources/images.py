@@ -15,10 +15,10 @@ import numpy as np
 from natsort import natsort_keygen
 
 from inspector.detection.result import Image
+from inspector.files import MAX_MEGAPIXELS, as_text
 from inspector.sources.headers import Header, read_header
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pnm", ".pbm", ".pgm", ".ppm")
-MAX_MEGAPIXELS = 100.0
 
 _UNDECODABLE = "cannot decode the file: empty, damaged, not a picture, or of over 4 channels"
 
@@ -138,8 +138,3 @@ def _decode(content: bytes | mmap.mmap, name: str, index: int) -> Page:
     except cv2.error:
         decoded = False
     return Page(name, images[0]) if decoded else Page(name, None, _UNDECODABLE)
-
-
-def as_text(name: str) -> str:
-    """A file's name need not be UTF-8, but JSON must be."""
-    return os.fsencode(name).decode(errors="backslashreplace")

@@ -15,9 +15,9 @@ from inspector.daemon.commands.payloads import Command, Reply, Status, id_in, pa
 from inspector.daemon.complaints import Complaint
 from inspector.daemon.pulse import Pulse
 from inspector.errors import SettingsError
+from inspector.files import as_text
 from inspector.messages import id_from, topic_of
 from inspector.outputs.listener import Delivery, Listener
-from inspector.sources.images import as_text
 from inspector.store.commands import CommandLog
 from inspector.store.database import Store, StoreError
 
