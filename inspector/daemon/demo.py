@@ -16,6 +16,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from yarl import URL
 
 from inspector.config import HttpSettings, MqttSettings, Settings, SimulatorCamera
+from inspector.config.line import LineSettings
 from inspector.daemon.service import Daemon
 from inspector.messages import Alert, Result, topic_of
 
@@ -109,6 +110,7 @@ async def _run_daemon(broker_port: int, state_dir: Path, seconds: float | None) 
             station=STATION,
             state_dir=state_dir,
             cameras={"top": SimulatorCamera(product="cable")},
+            line=LineSettings(mm_per_px=0.1, advance_mm=48.0),  # The simulator advances 480 px.
             mqtt=MqttSettings(host=HOST, port=broker_port, protocol="3.1.1"),
             http=HttpSettings(host=HOST, port=0),
         )
@@ -116,6 +118,7 @@ async def _run_daemon(broker_port: int, state_dir: Path, seconds: float | None) 
 
     def announce(address: URL) -> None:
         print(f"MQTT     {HOST}:{broker_port}, topics {topic_of(STATION, '#')}")
+        print(f"Page     {address}/")
         print(f"Metrics  {address / 'metrics'}")
         print("Inspecting a simulated cable. Ctrl-C stops.", flush=True)
         if seconds is not None:

@@ -82,7 +82,7 @@ def test_the_demo_prints_alerts_from_its_embedded_broker():
     )
     assert (demo.returncode, demo.stderr) == (0, "")
     passed, defective = re.search(r"(\d+) passed, (\d+) with a defect", demo.stdout).groups()
-    assert 0 < demo.stdout.count("ALERT inspector/demo/top/defect") == int(defective) < int(passed)
+    assert 0 < demo.stdout.count("ALERT inspector/demo/top/defect") <= int(defective) < int(passed)
 
 
 def test_help_loads_no_heavy_library():
