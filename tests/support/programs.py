@@ -81,9 +81,13 @@ class Prometheus(Server):
 
     def start(self, target_port):
         job = {"job_name": "inspector", "static_configs": [{"targets": [f"{HOST}:{target_port}"]}]}
-        config = {"global": {"scrape_interval": "250ms"}, "scrape_configs": [job]}
+        self.start_with({"global": {"scrape_interval": "250ms"}, "scrape_configs": [job]})
+
+    def start_with(self, config):
         (self.folder / "prometheus.yml").write_text(json.dumps(config))
-        self.launch("--config.file=prometheus.yml", f"--web.listen-address={HOST}:{self.port}")
+        # Debian's build defaults to the system's settings and data.
+        own_files = "--config.file=prometheus.yml", "--storage.tsdb.path=data"
+        self.launch(*own_files, f"--web.listen-address={HOST}:{self.port}")
 
     def value(self, query):
         try:
