@@ -10,6 +10,9 @@ from pydantic import (
 )
 
 from inspector.config.fields import Host, LocalPath, Port, Table, read_text
+from inspector.errors import SettingsError
+
+MIN_TOKEN_LENGTH = 16
 
 
 class MqttSettings(Table):
@@ -51,3 +54,26 @@ class MqttSettings(Table):
 class HttpSettings(Table):
     host: Host = "127.0.0.1"
     port: int = Field(9464, ge=0, le=65535, description="0 takes any free port.")
+    token: SecretStr | None = None
+    token_file: LocalPath | None = None
+    stale_s: float = Field(5.0, gt=0, description="The page shows no pass on an older frame.")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.token is not None and self.token_file:
+            raise ValueError("give token or token_file, not both")
+        return self
+
+    def read_token(self) -> str | None:
+        """Raises `SettingsError` if it is unreadable or easy to guess."""
+        if self.token_file:
+            key, token = "token_file", read_text(self.token_file).strip()
+        elif self.token is not None:
+            key, token = "token", self.token.get_secret_value()
+        else:
+            return None
+        if len(token) < MIN_TOKEN_LENGTH or not token.isprintable():
+            raise SettingsError(
+                f"http.{key}: a token is one line of at least {MIN_TOKEN_LENGTH} characters"
+            )
+        return token

@@ -104,6 +104,7 @@ class Settings(Table):
             if isinstance(camera, GenicamCamera) and camera.obstacle:
                 raise SettingsError(f"cameras.{name}.{camera.obstacle}")
             self.detector(name)  # Reads its recipe.
+        self.http.read_token()
         for key, value in self.mqtt:
             if isinstance(value, Path) and not value.is_file():
                 raise SettingsError(f"mqtt.{key}: no such file: {value}")

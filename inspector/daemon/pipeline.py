@@ -22,7 +22,7 @@ from inspector.detection.result import Inspection, Verdict
 from inspector.messages import CameraStatus, Result, id_from
 from inspector.outputs.metrics import Metrics
 from inspector.outputs.mqtt import Publisher
-from inspector.outputs.web import HealthReport
+from inspector.outputs.web import HealthReport, Monitor
 from inspector.sources.folder import FolderSource
 from inspector.sources.images import Page
 from inspector.sources.protocol import Capture, Source
@@ -68,9 +68,10 @@ class Pipeline:
         self.metrics.store_failing.set_function(lambda: store.problem is not None)
         self.metrics.archive_size.set_function(self._archive.size_bytes)
         self.metrics.disk_free.set_function(self._archive.free_bytes)
+        self.monitor = Monitor(cameras, settings.http.stale_s)
         live = {name for name, source in self._sources.items() if source.live}
         self._recorder = Recorder(
-            settings, live, store, self._archive, self.publisher, self.metrics
+            settings, live, store, self._archive, self.publisher, self.metrics, self.monitor
         )
         self._recorder.cables.view_at = self.switchboard.view
         self.links: dict[str, Desk | LineLink] = {}
@@ -186,6 +187,7 @@ class Pipeline:
             # A file whose alert left while the store was failing is inspected again after a crash.
             facts = self._store.token, job.camera, *mark, page.name, result.score, result.reason
             result = result.model_copy(update={"id": id_from(*facts)})
+        self.monitor.offer(result, page.image)
         if page.image is None or self._recorder.hand_over(job, result, page.image, inspection):
             return result
         if inspection.verdict is Verdict.DEFECT:
@@ -202,4 +204,5 @@ class Pipeline:
             station=self._settings.station, camera=camera, up=problem is None, reason=problem
         )
         self.metrics.camera_up.labels(camera).set(status.up)
+        self.monitor.note_status(status)
         self.publisher.publish_status(status)

@@ -18,6 +18,7 @@ from inspector.detection.result import Image, Inspection, Verdict
 from inspector.messages import Alert, GapCause, Result
 from inspector.outputs.metrics import Metrics
 from inspector.outputs.mqtt import Publisher
+from inspector.outputs.web import Monitor
 from inspector.store.archive import Archive, Evidence
 from inspector.store.batch import Batch
 from inspector.store.database import Store
@@ -34,12 +35,14 @@ class Recorder:
         archive: Archive,
         publisher: Publisher,
         metrics: Metrics,
+        monitor: Monitor,
     ) -> None:
         self._cameras = settings.cameras
         self._live_cameras = live_cameras
         self._archive = archive
         self._publisher = publisher
         self._metrics = metrics
+        self._monitor = monitor
         self.committer = Committer(store, publisher, metrics)
         self.cables = CableMemory(settings.cameras, store.cable_cameras())
         self._gaps = GapTracker(settings.station, store.open_gaps())
@@ -118,7 +121,9 @@ class Recorder:
         batch.open_gaps = self._gaps.open_gaps()
         batch.cable_cameras |= self.cables.cameras
         self.committer.commit(batch, closing=closing)
-        self._publisher.publish_results([result for job in jobs for result in job.results or ()])
+        results = [result for job in jobs for result in job.results or ()]
+        self._publisher.publish_results(results)
+        self._monitor.show(results, batch.open_gaps)
         self._count(jobs, batch)
 
     def _follow_health(self) -> None:

@@ -56,9 +56,10 @@ class Daemon:
         with closing(Store(self._settings.state_dir)) as store:
             pipeline = Pipeline(self._settings, store, workers)
             server = web.serve(
-                self._settings.http,
+                self._settings,
                 pipeline.metrics.registry,
                 lambda: pipeline.health(self._hanging()),
+                pipeline.monitor,
             )
             async with server as address:
                 log.info("warming up; the first start compiles the kernels")
@@ -95,7 +96,9 @@ class Daemon:
         )
         tidying = self._start("retention", partial(pipeline.tidy, stop_feeding))
         feeding.add_done_callback(lambda _: self.stop())
-        log.info("ready: %d workers, metrics at %s", workers, address / "metrics")
+        log.info(
+            "ready: %d workers, page at %s, metrics at %s", workers, address, address / "metrics"
+        )
         systemd.notify("READY=1")
         on_ready(address)
 

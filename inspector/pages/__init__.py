@@ -1,4 +1,4 @@
-"""Self-contained HTML pages: no scripts, and nothing fetched."""
+"""HTML from templates. Reports are self-contained: no scripts, and nothing fetched."""
 
 from base64 import b64encode
 

@@ -16,7 +16,7 @@ _PARTS: dict[str, type[ReelPart]] = {
 
 
 @contextmanager
-def _snapshot(state_dir: Path) -> Iterator[sqlite3.Connection]:
+def snapshot(state_dir: Path) -> Iterator[sqlite3.Connection]:
     path = (state_dir / DATABASE_NAME).absolute()
     if not path.is_file():
         raise SettingsError(f"state_dir: no reel has been recorded in {state_dir}")
@@ -32,14 +32,14 @@ def current_reel(state_dir: Path) -> str | None:
     """The reel that has started and not ended."""
     if not (state_dir / DATABASE_NAME).is_file():
         return None
-    with _snapshot(state_dir) as db:
+    with snapshot(state_dir) as db:
         query = "SELECT reel FROM reels WHERE ended_at IS NULL ORDER BY started_at DESC LIMIT 1"
         return next((reel for (reel,) in db.execute(query)), None)
 
 
 def read_reel(state_dir: Path, reel_id: str) -> ReelRecord:
     """Raises `SettingsError` if there is none of that id."""
-    with _snapshot(state_dir) as db:
+    with snapshot(state_dir) as db:
         query = "SELECT payload FROM reels WHERE reel = ?"
         head = db.execute(query, [reel_id]).fetchone() if reel_id.isprintable() else None
         if head is None:
