@@ -1,7 +1,6 @@
 """Inspect the cameras' frames and publish results, alerts and metrics."""
 
 import argparse
-import logging
 import signal
 from functools import partial
 
@@ -18,11 +17,10 @@ def run(args: argparse.Namespace) -> int:
 
     from inspector.config import load_settings
     from inspector.daemon.service import Daemon
+    from inspector.outputs.journal import log_to_stderr
 
     settings = load_settings(args.config)
-    # The journal adds the time.
-    logging.basicConfig(format="%(levelname)s %(message)s")
-    logging.getLogger("inspector").setLevel(logging.INFO)
+    log_to_stderr()
 
     async def operate() -> int:
         return await Daemon(settings, partial(load_settings, args.config)).run()
