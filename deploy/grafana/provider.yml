@@ -1,0 +1,7 @@
+# Copy to /etc/grafana/provisioning/dashboards/.
+apiVersion: 1
+providers:
+  - name: inspector
+    type: file
+    options:
+      path: /etc/grafana/dashboards/inspector
