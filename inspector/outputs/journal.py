@@ -22,7 +22,7 @@ _PRIORITIES = {
 
 
 def log_to_stderr() -> None:
-    logging.basicConfig(handlers=[LineHandler(sys.stderr)])
+    logging.basicConfig(format="%(message)s", handlers=[LineHandler(sys.stderr)])
     logging.getLogger("inspector").setLevel(logging.INFO)
     logging.captureWarnings(True)
     sys.excepthook = lambda _, error, __: logging.critical("the daemon failed", exc_info=error)

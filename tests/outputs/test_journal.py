@@ -1,5 +1,7 @@
 import logging
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -58,3 +60,14 @@ def test_a_flood_is_counted_and_hides_no_other_fault(logged):
 
 def test_relayed_faults_do_not_silence_each_other(logged):
     assert len(logged(*(event("%s", f"camera {n} is down") for n in range(30)))) == 30
+
+
+def test_a_process_logs_its_events_and_its_crash_as_lines():
+    script = (
+        "import logging; from inspector.outputs.journal import log_to_stderr; log_to_stderr();"
+        "logging.getLogger('inspector.daemon').info('ready'); 1 / 0"
+    )
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    ready, crash = run.stderr.splitlines()
+    assert (run.returncode, ready) == (1, "INFO ready")
+    assert crash.startswith("CRITICAL the daemon failed") and crash.endswith("division by zero")
