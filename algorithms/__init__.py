@@ -1,7 +1,7 @@
 """Fuzzy c-means image segmentation: arrays in, arrays out."""
 
 from algorithms.base import Algorithm
-from algorithms.jit import kernel
+from algorithms.jit import greatest, kernel
 from algorithms.registry import AnyAlgorithm, available, configure
 from algorithms.segmentation import Segmentation, segment, warm_up
 
@@ -11,6 +11,7 @@ __all__ = [
     "Segmentation",
     "available",
     "configure",
+    "greatest",
     "kernel",
     "segment",
     "warm_up",

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys  # type: ignore[attr-defined]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,7 +39,9 @@ class _ForgivingCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+            # The base class first imports the whole compiler, which doubles the time to start.
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
         except Exception:  # Unpickling damaged bytes can raise anything.
             with suppress(OSError):
                 self.flush()  # type: ignore[no-untyped-call]
@@ -47,3 +50,12 @@ class _ForgivingCache(FunctionCache):
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(Exception):
             super().save_overload(sig, data)  # type: ignore[no-untyped-call]
+
+
+@kernel
+def greatest(values: Any) -> int:
+    """`argmax` for kernels. One that calls an array's own reductions makes numba import SciPy."""
+    best = 0
+    for index in range(len(values)):
+        best = index if values[index] > values[best] else best
+    return best

@@ -3,7 +3,7 @@
 import numpy as np
 
 from algorithms import filters, rules
-from algorithms.jit import kernel
+from algorithms.jit import greatest, kernel
 from algorithms.picture import Array
 from algorithms.survey import Survey
 
@@ -52,7 +52,7 @@ def _farthest(survey: Survey, centres: Array, *, filtered: bool) -> Array | None
 
 @kernel
 def _binned(values: Array, weight: Array) -> Array:
-    binned = np.empty((len(values), int(weight.sum())), np.uint8)
+    binned = np.empty((len(values), int(sum(weight))), np.uint8)
     for c in range(len(values)):
         row, out, n = values[c], binned[c], np.uint64(0)
         for j in range(len(row)):
@@ -106,8 +106,8 @@ def _peaks(bins: Array, most: int) -> Array:
         if smooth[b] > 0:
             prominence[b] = _prominence(smooth, b)
     peaks, found = np.empty(most, np.int64), 0
-    while found < most and prominence.max() > 0:
-        b = prominence.argmax()
+    while found < most and max(prominence) > 0:
+        b = greatest(prominence)
         noise = np.sqrt(smooth[b] / (2 * np.sqrt(np.pi) * sigma))
         if found == 0 or prominence[b] > max(4 * noise, 0.05 * smooth[b]):
             peaks[found], found = b, found + 1
@@ -141,8 +141,8 @@ def _peak_colours(binned: Array, clusters: int) -> tuple[Array, Array]:
     # The fullest first, then each time the one that is worst served by those chosen.
     centres, sizes, found = np.empty((clusters, channels)), np.empty(clusters), 0
     need = population * channels
-    while found < clusters and need.max() > 0:
-        chosen = need.argmax()
+    while found < clusters and max(need) > 0:
+        chosen = greatest(need)
         for c in range(channels):
             centres[found, c] = colours[chosen, c]
         sizes[found], found = population[chosen], found + 1

@@ -136,10 +136,10 @@ def centres_from(sums: Array, previous: Array) -> Array:
     """The weighted means over all parts. A cluster without weight stays where it is."""
     centres = previous.copy()
     for i in range(len(centres)):
-        weight = sums[:, i, -1].sum()
+        weight = sum(sums[:, i, -1])
         if weight > 0:
             for f in range(centres.shape[1]):
-                centres[i, f] = sums[:, i, f].sum() / weight
+                centres[i, f] = sum(sums[:, i, f]) / weight
     return centres
 
 

@@ -70,7 +70,7 @@ def measure(name, timed_scenes):
     return [*cells, f"{min(agreements):.2%}"]
 
 
-def main(names):
+def main(names=()):
     cv2.setNumThreads(1)
     timed_scenes = {size: [] for size in SIZES}
     for size in SIZES:
@@ -81,11 +81,11 @@ def main(names):
     columns = [f"{height}p, {n} {kind}" for _, height in SIZES for n, kind in CASES]
     print("| Algorithm | Limit, 2 colour |", " | ".join(columns), "| Agreement |")
     print("|---" * (len(columns) + 3) + "|")
-    for name in names:
+    for name in names or available():
         cells = " | ".join(measure(name, timed_scenes))
         print(f"| `{name}` | {LIMITS.get(name, 0.5)} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main(sys.argv[1:] or available())
+        main(sys.argv[1:])

@@ -3,19 +3,18 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
-
-import cv2
+from typing import Protocol, TypeVar
 
 from inspector.detection.detector import Detector
 from inspector.detection.result import Inspection
 from inspector.errors import SettingsError
 from inspector.messages import Result
+from inspector.process import tune_for_frames
 from inspector.sources.images import SUFFIXES, Page, find_pictures, read_pages
 
 log = logging.getLogger(__name__)
@@ -24,6 +23,14 @@ _ITEMS_AHEAD_PER_WORKER = 4
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+
+
+class Mapper(Protocol):
+    """Does `work` for each item, and gives the outcomes in order."""
+
+    def __call__(
+        self, work: Callable[[Item], Outcome], items: Sequence[Item]
+    ) -> AbstractContextManager[Iterator[Outcome]]: ...
 
 
 @dataclass(frozen=True)
@@ -112,7 +119,7 @@ def map_on_threads(
     work: Callable[[Item], Outcome], items: Iterable[Item], workers: int
 ) -> Iterator[Iterator[Outcome]]:
     """The outcomes in order. Leaving the block drops the work that has not begun."""
-    cv2.setNumThreads(1)  # The files already run side by side.
+    tune_for_frames()
     with (
         ThreadPoolExecutor(workers) as pool,
         closing(map_in_order(pool, work, items, workers * _ITEMS_AHEAD_PER_WORKER)) as outcomes,

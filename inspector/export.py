@@ -9,9 +9,10 @@ from pathlib import Path, PurePosixPath
 import cv2
 import numpy as np
 
-from inspector.batch import InspectedPage, PictureFile
+from inspector.batch import FileInspector, InspectedPage, PictureFile
 from inspector.detection.result import Image, Verdict
 from inspector.errors import SettingsError
+from inspector.messages import Result
 from inspector.overlay import draw_overlay
 
 _EXPORTED = re.compile(r"(?P<stem>.*?)(#\d+)?_(mask|overlay)\.png", re.IGNORECASE | re.DOTALL)
@@ -61,6 +62,18 @@ def _refuse_to_overwrite(files: Iterable[PictureFile], stems: Iterable[Path]) ->
             match = _EXPORTED.fullmatch(str(path))
             if match and match["stem"].casefold() in written:
                 raise SettingsError(f"--out would overwrite the input {file.path}")
+
+
+def inspect_and_export(
+    inspector: FileInspector, job: tuple[PictureFile, Path | None]
+) -> list[Result]:
+    """A file's results. With a stem from `plan_stems`, its pictures are written too."""
+    (file, stem), results = job, []
+    for inspected in inspector.inspect(file):
+        if stem:
+            export(inspected, stem)
+        results.append(inspected.result)
+    return results
 
 
 def export(inspected: InspectedPage, stem: Path) -> None:

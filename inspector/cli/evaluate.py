@@ -21,7 +21,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from functools import partial
 
-    from inspector.batch import map_on_threads
     from inspector.cli.figures import print_figures
     from inspector.cli.terminal import Console, print_json_line, printing, progress_bar
     from inspector.evaluation.figures import Tally
@@ -34,11 +33,11 @@ def run(args: argparse.Namespace) -> int:
         if args.out.suffix.lower() not in (".html", ".htm"):
             raise SettingsError(f"--out: the page's name should end in .html: {args.out}")
         require_writable(args.out)
-    inspector, workers = set_up_inspection(args)
-    name, files = find_labelled_set(args.folder)
+    inspector, mapped = set_up_inspection(args)
+    name, files = find_labelled_set(args.folder.absolute() if args.scheduler else args.folder)
     tally = Tally()
     with (
-        map_on_threads(partial(score_file, inspector), files, workers) as scored_files,
+        mapped(partial(score_file, inspector), files) as scored_files,
         progress_bar(Console(stderr=True)) as progress,
     ):
         for scored in progress.track(scored_files, len(files), description="Evaluating"):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,13 +31,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from inspector.batch import find_files, map_on_threads
+    from inspector.batch import find_files
     from inspector.cli.table import print_table
     from inspector.cli.terminal import printing
     from inspector.detection.result import Verdict
-    from inspector.export import export, plan_stems, without_earlier_exports
+    from inspector.export import inspect_and_export, plan_stems, without_earlier_exports
 
-    inspector, workers = set_up_inspection(args)
+    inspector, mapped = set_up_inspection(args)
+    if args.scheduler:  # Its workers have working folders of their own.
+        args.paths = [path.absolute() for path in args.paths]
+        args.out = args.out and args.out.absolute()
     files, stems = find_files(args.paths), []
     if args.out:
         files = without_earlier_exports(files, args.paths, args.out)
@@ -43,15 +48,8 @@ def run(args: argparse.Namespace) -> int:
             raise SettingsError(f"no pictures besides the masks and overlays in {args.out}")
         stems = plan_stems(files, args.out)
 
-    def inspect_file(index: int) -> list[Result]:
-        results = []
-        for inspected in inspector.inspect(files[index]):
-            if stems:
-                export(inspected, stems[index])
-            results.append(inspected.result)
-        return results
-
-    with printing(), map_on_threads(inspect_file, range(len(files)), workers) as results:
+    jobs = list(zip_longest(files, stems))
+    with printing(), mapped(partial(inspect_and_export, inspector), jobs) as results:
         names = [file.name for file in files]
         verdicts = _print_json(results) if args.json else print_table(results, names)
     if verdicts[Verdict.NOT_INSPECTED]:

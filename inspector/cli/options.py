@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inspector.errors import SettingsError
 
 if TYPE_CHECKING:
-    from inspector.batch import FileInspector
+    from inspector.batch import FileInspector, Mapper
     from inspector.config import Settings
 
 _NO_CAMERA = "files"
@@ -27,6 +28,9 @@ def add_inspection_options(parser: argparse.ArgumentParser) -> None:
     add("--recipe", type=Path, metavar="FILE", help="from `inspector teach`; wins over settings")
     add("--algorithm", metavar="NAME", help="the clustering algorithm (default: robust_fcm)")
     add("--workers", type=_worker_count, metavar="N", help="threads (default: one per core)")
+    add(
+        "--scheduler", metavar="ADDRESS", help="run on this Dask cluster, which sees the same files"
+    )
 
 
 def set_up_view(args: argparse.Namespace) -> tuple[Settings, str | None]:
@@ -44,10 +48,11 @@ def set_up_view(args: argparse.Namespace) -> tuple[Settings, str | None]:
     return settings, camera
 
 
-def set_up_inspection(args: argparse.Namespace) -> tuple[FileInspector, int]:
-    """What inspects a file, and on how many workers."""
+def set_up_inspection(args: argparse.Namespace) -> tuple[FileInspector, Mapper]:
+    """What inspects a file, and what spreads that work over threads or a cluster."""
     import algorithms
-    from inspector.batch import FileInspector
+    from inspector.batch import FileInspector, map_on_threads
+    from inspector.cluster import map_on_cluster
 
     settings, camera = set_up_view(args)
     # Naming the configured algorithm keeps its configured parameters.
@@ -65,7 +70,9 @@ def set_up_inspection(args: argparse.Namespace) -> tuple[FileInspector, int]:
         settings.algorithm.name,
         settings.recipe_name(camera),
     )
-    return inspector, args.workers or settings.worker_count
+    if args.scheduler:
+        return inspector, partial(map_on_cluster, address=args.scheduler)
+    return inspector, partial(map_on_threads, workers=args.workers or settings.worker_count)
 
 
 def _worker_count(text: str) -> int:

@@ -32,7 +32,9 @@ def run(args: argparse.Namespace) -> int:
     from inspector.detection.taught.teaching import DEFAULT_RATE, MOST_FRAMES, teach
     from inspector.files import write_atomically
     from inspector.lesson import Lesson
+    from inspector.process import tune_for_frames
 
+    tune_for_frames()
     _require_free(args.out, args.force)
     settings, camera = set_up_view(args)
     lesson = Lesson(find_files([args.folder]), MOST_FRAMES)

@@ -9,13 +9,13 @@ from functools import partial
 from threading import Event, Thread
 from typing import Any
 
-import cv2
 from yarl import URL
 
 from inspector.config import Settings
 from inspector.daemon.pipeline import Pipeline
 from inspector.daemon.pulse import Pulse
 from inspector.outputs import systemd, web
+from inspector.process import tune_for_frames
 from inspector.store.database import Store
 
 log = logging.getLogger(__name__)
@@ -50,8 +50,7 @@ class Daemon:
             self._loop.add_signal_handler(number, self.stop)
         self._loop.add_signal_handler(signal.SIGHUP, self._reload_asked.set)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGHUP])
-        # Frames run side by side; OpenCV's own threads would only compete with them.
-        cv2.setNumThreads(1)
+        tune_for_frames()
         workers = self._settings.worker_count
         with closing(Store(self._settings.state_dir)) as store:
             pipeline = Pipeline(self._settings, store, workers)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from algorithms import kernel
-from inspector.detection.locate import THINNEST_PX, Band, find_bands, slopes
+from algorithms import greatest, kernel
+from inspector.detection.locate import FAINTEST_EDGE, THINNEST_PX, Band, find_bands, slopes
 from inspector.detection.result import Array
 from inspector.detection.sampling import Axes
 from inspector.detection.series import extended, middle, running_line, running_median
@@ -57,7 +57,7 @@ def find_cable(frame: Array) -> Cable | None:
 
 def _follow(band: Band) -> Cable | None:
     axes = band.axes
-    spacing = max(4, band.diameter / 30, axes.length / 500)
+    spacing = max(4, band.diameter / 30, axes.length / 320)
     along = axes.stations(int(axes.length / spacing))
     guide = extended(along, band.along, band.guide)
     reach = max(SEARCH * band.diameter, 10)
@@ -140,7 +140,8 @@ def _track(
     slope = slopes(axes.sections(along, top, step, 2 * half + 1), scale)
     inside = (expected > 0) & (expected < axes.breadth - 1)
     usual = middle(slope[inside | ~inside.any(), half - 1 : half + 2].mean(axis=1))
-    strength = slope @ (usual / max(float(usual @ usual), 1.0))
+    # Where most stations have no edge, noise must not be scaled up to one.
+    strength = slope @ (usual / max(float(usual @ usual), len(usual) * (FAINTEST_EDGE / 2) ** 2))
     rows, strengths = _best_path(strength, scale)
     return top + (rows + (scale + 1) / 2) * step, strengths
 
@@ -164,7 +165,7 @@ def _best_path(strength: Array, scale: int) -> tuple[Array, Array]:
             # Capped, so that a highlight or a defect is no more attractive than the edge.
             now[r] += min(here[r], 0.8) - 0.3 * abs(r - rows // 2) / rows
     places, strengths = np.empty(count), np.empty(count)
-    row = int(total[count].argmax())
+    row = greatest(total[count])
     for k in range(count - 1, -1, -1):
         best, came = -1e30, row
         for r in range(max(row - leap, 0), min(row + leap + 1, rows)):

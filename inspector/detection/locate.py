@@ -133,10 +133,15 @@ def _align(slope: Array, reach: int) -> Array:
     """How many rows each section lies below the most typical one, from that one outwards."""
     count, rows, channels = slope.shape
     size = rows * channels
-    energy = np.array([(slope[k] * slope[k]).sum() for k in range(count)])
+    energy = np.zeros(count, np.float32)
+    for k in range(count):
+        section, total = slope[k].ravel(), np.float32(0)
+        for j in range(size):
+            total += section[j] * section[j]
+        energy[k] = total
     origin = count // 2
     for k in range(count):
-        if (energy < energy[k]).sum() == count // 2:
+        if sum(energy < energy[k]) == count // 2:
             origin = k
     template = slope[origin].ravel().copy()
     shifts = np.zeros(count)
@@ -181,14 +186,14 @@ def _is_sharp(steepness: Array, row: int) -> bool:
 def _outer_edges(steepness: Array, faintest: float) -> tuple[int, int]:
     """The first and the last edge. A faint one must be sharp, or it is a shadow or a glow."""
     first = last = -1
-    strongest = steepness.max()
+    strongest = max(steepness)
     for row in range(1, len(steepness) - 1):
         value = steepness[row]
         if value < min(faintest, max(FAINTEST_EDGE, 0.35 * strongest)):
             continue
-        if value < steepness[row - 1 : row + 2].max():
+        if value < max(steepness[row - 1 : row + 2]):
             continue
-        strong = value > 0.35 * strongest and value >= steepness[max(row - 3, 0) : row + 4].max()
+        strong = value > 0.35 * strongest and value >= max(steepness[max(row - 3, 0) : row + 4])
         if strong or (3 < row < len(steepness) - 4 and _is_sharp(steepness, row)):
             first, last = row if first < 0 else first, row
     return first, last

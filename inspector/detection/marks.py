@@ -38,7 +38,7 @@ def score_marks(residual: Array, rim: int, sensitivity: float) -> Marks:
     noise = _noise(halved[rim // 2 + 1 : len(halved) - rim // 2 - 2], 2)
     limit = max(FAINTEST + _impulse_allowance(grey), SIGMAS * noise) / sensitivity
     # A box dilutes a pinhole or a thin line to half; look closer wherever one could hide.
-    _look_closer(grey, contrasts, max(0.35 * limit, 4 * noise), 1.9 * limit, *_templates())
+    _look_closer(grey, contrasts, max(0.35 * limit, 4 * noise), limit, *_templates())
     scores = np.multiply(contrasts, np.float32(1 / limit), out=contrasts)
     if colour:
         _add_tint_scores(scores, padded, rim, sensitivity)
@@ -159,21 +159,31 @@ def _templates() -> tuple[Array, Array]:
 
 
 @kernel
+def _is_outdone(contrasts: Array, r: int, k: int, limit: float) -> bool:
+    """Whether a closer look is wasted: the cell is plainly a defect, or beside a stronger one."""
+    strongest = np.float32(0)
+    for y in range(max(r - 1, 0), min(r + 2, contrasts.shape[0])):
+        for x in range(max(k - 1, 0), min(k + 2, contrasts.shape[1])):
+            strongest = max(strongest, contrasts[y, x])
+    return bool(strongest >= 1.9 * limit or strongest > max(contrasts[r, k], 1.3 * limit))
+
+
+@kernel
 def _look_closer(
-    grey: Array, contrasts: Array, doubtful: float, certain: float, pixels: Array, ends: Array
+    grey: Array, contrasts: Array, doubtful: float, limit: float, pixels: Array, ends: Array
 ) -> None:
     """Raise doubtful cells to the best template's mean, tried at 4x4 places round the cell."""
     height, width = grey.shape
     stride = 2 * TEMPLATE_REACH + CELL
-    patch = np.zeros(stride * (stride + 2), np.int16)
-    offsets = (pixels[:, 0] * stride + pixels[:, 1]).astype(np.uint64)
-    lanes = 96  # Covers four rows of the patch, in whole vectors.
+    patch = np.zeros(stride * stride + 128, np.int16)
+    offsets = pixels[:, 0] * stride + pixels[:, 1]
+    lanes = 128  # Covers four rows of the patch, in whole vectors.
     sums, used = np.empty(lanes, np.int16), np.zeros(lanes, np.int16)
     for place in range(CELL * stride):
         used[place] = place % stride < CELL
     for r in range(len(contrasts)):
         for k in range(contrasts.shape[1]):
-            if not doubtful < contrasts[r, k] < certain:
+            if contrasts[r, k] <= doubtful or _is_outdone(contrasts, r, k, limit):
                 continue
             top, left = CELL * r + 1 - TEMPLATE_REACH, CELL * k + 1 - TEMPLATE_REACH
             patch[:] = 0
@@ -184,8 +194,9 @@ def _look_closer(
             for end in ends:
                 sums[:] = 0
                 for n in range(first, end):
-                    for j in range(lanes):
-                        sums[j] += patch[offsets[n] + np.uint64(j)]
+                    shifted = patch[offsets[n] :]
+                    for j in range(len(sums)):
+                        sums[j] += shifted[j]
                 best = np.int16(0)
                 for j in range(lanes):
                     best = max(best, np.int16(abs(sums[j]) * used[j]))

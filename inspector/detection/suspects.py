@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 import cv2
 import numpy as np
 
+from algorithms import kernel
 from inspector.detection.flatten import ZERO
 from inspector.detection.marks import CELL, CUT_OFF, Marks
 from inspector.detection.result import Array
@@ -76,39 +77,75 @@ def marked_suspects(strip: Strip, residual: Array, marks: Marks) -> Suspects:
     if marks.textured:
         residual, marks = _without_texture(residual, marks)
     rows, columns, cell_group, scores = _grouped_cells(marks.scores)
-    within = np.arange(CELL * CELL)
-    r = (CELL * rows[:, None] + within // CELL).ravel()
-    c = (CELL * columns[:, None] + within % CELL).ravel()
-    height, length, channels = residual.shape
-    on_product = (r >= strip.margin) & (r < height - strip.margin) & (c < length)
-    if strip.hidden is not None:
-        on_product &= ~strip.hidden[np.minimum(r, height - 1), np.minimum(c, length - 1)]
-    r, c, group = r[on_product], c[on_product], np.repeat(cell_group, CELL * CELL)[on_product]
-    anchor = np.repeat(marks.scores[rows, columns] > ANCHORS, CELL * CELL)[on_product]
-
-    # The rim cannot be judged, so it follows the row next to it.
-    place = r.clip(strip.rim, height - strip.rim - 1) * length + c
-    own, around = (
-        np.take(image.reshape(-1, channels), place, 0).astype(np.float32) - ZERO
-        for image in (residual, cv2.blur(residual, (5, 5)))
+    # Only the part that holds suspects is blurred.
+    top, left = (max(CELL * int(cells.min()) - 4, 0) for cells in (rows, columns))
+    bottom, right = (CELL * int(cells.max()) + 8 for cells in (rows, columns))
+    around = np.atleast_3d(cv2.blur(residual[top:bottom, left:right], (5, 5)))
+    anchored = marks.scores[rows, columns] > ANCHORS
+    (r, c, cell), (departure, strength, contrast) = _departures(
+        residual, around, top, left, rows, columns, anchored, strip.margin, strip.rim, marks.limit
     )
-    # Measured towards the colour of its surroundings, half of a pixel's noise cancels.
-    mean = np.full(channels, 1 / channels, np.float32)
-    strength = np.sqrt((around * around) @ mean)
-    departure = (own * around) @ mean / np.maximum(strength, 1e-3)
+    if strip.hidden is not None:
+        shown = ~strip.hidden[r, c]
+        r, c, cell, departure, strength, contrast = (
+            each[shown] for each in (r, c, cell, departure, strength, contrast)
+        )
+    group, anchor = cell_group.take(cell), anchored.take(cell)
     clear = (departure > 0.6 * marks.limit) & (strength > 0.4 * marks.limit)
     level = np.maximum(group_means(departure[clear], group[clear], len(scores)), 0.8 * marks.limit)
     return Suspects(
         *strip.to_frame(r, c),
         # Flat at both ends, or the centre of a thin defect slides down into the noise.
-        likeness=(2 * departure / level[group] - 0.5).clip(0, 1),
-        contrast=own @ mean,
+        likeness=(departure * (2 / level).astype(np.float32).take(group) - 0.5).clip(0, 1),
+        contrast=contrast,
         anchor=anchor,
         group=group,
         # Scores level off with the residual's cut-off; contrast beyond it still ranks defects.
         scores=scores if marks.textured else scores * (level / CUT_OFF / marks.limit).clip(1),
         bulges=np.zeros(len(scores)),
     )
+
+
+@kernel
+def _departures(
+    residual: Array,
+    around: Array,
+    top: int,
+    left: int,
+    rows: Array,
+    columns: Array,
+    anchored: Array,
+    margin: int,
+    rim: int,
+    limit: float,
+) -> tuple[Array, Array]:
+    """Of the cells' pixels that may matter: row, column and cell; departure, strength, contrast.
+
+    Departure is measured towards the colour of the surroundings, so half of the noise cancels.
+    """
+    height, length, channels = residual.shape
+    places = np.empty((3, CELL * CELL * len(rows)), np.int64)
+    faint = channels * (0.2 * limit) ** 2  # A fainter departure is wholly like sound product.
+    values, count = np.empty(places.shape, np.float32), 0
+    for cell in range(len(rows)):
+        first, start = CELL * rows[cell], CELL * columns[cell]
+        for r in range(max(first, margin), min(first + CELL, height - margin)):
+            # The rim cannot be judged, so it follows the row next to it.
+            source = min(max(r, rim), height - rim - 1)
+            near = min(max(source - top, 0), len(around) - 1)
+            for c in range(start, min(start + CELL, length)):
+                power = agreement = total = 0.0
+                for channel in range(channels):
+                    own = float(residual[source, c, channel]) - ZERO
+                    usual = float(around[near, c - left, channel]) - ZERO
+                    power, agreement, total = power + usual**2, agreement + own * usual, total + own
+                if anchored[cell] or agreement * abs(agreement) > power * faint:
+                    strength = np.sqrt(power / channels)
+                    departure = agreement / channels / max(strength, 1e-3)
+                    places[0, count], places[1, count], places[2, count] = r, c, cell
+                    values[0, count], values[1, count] = departure, strength
+                    values[2, count], count = total / channels, count + 1
+    return places[:, :count], values[:, :count]
 
 
 def _without_texture(residual: Array, marks: Marks) -> tuple[Array, Marks]:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import algorithms
+from benchmarks.frames import clean, spotted
 from benchmarks.untaught import overlap, product_of
 from inspector.detection import flatten
 from inspector.detection.result import MAX_REGIONS
@@ -191,3 +192,9 @@ def test_a_speck_counts_no_more_at_the_border(turns):
     image = plain()
     image[-2:, 100:104] = 110
     assert detector().inspect(np.rot90(image, turns)).verdict == "pass"
+
+
+def test_rows_of_spots_are_no_cable():
+    for number in (2, 3):
+        found = detector().inspect(spotted(clean(number, product="surface")))
+        assert (found.product, found.region_count) == ("surface", 1000)
