@@ -143,6 +143,10 @@ class Conveyor:
         with self._lock:
             return [name for name, lane in self._lanes.items() if lane.waiting or lane.started]
 
+    def has_backlog(self) -> bool:
+        with self._lock:
+            return any(len(lane.waiting) >= self._depth // 2 for lane in self._turns)
+
     def close(self) -> None:
         """Accept no more. What is in hand still comes out."""
         with self._lock:

@@ -24,6 +24,7 @@ from inspector.store.batch import Batch
 from inspector.store.database import Store
 
 TICK_S = 0.25
+BATCH_S = 0.03
 
 
 class Recorder:
@@ -108,6 +109,8 @@ class Recorder:
         if self.committer.is_full:
             time.sleep(TICK_S)
             return []
+        if conveyor.has_backlog():  # Frames are late anyway, and fewer commits help them catch up.
+            time.sleep(BATCH_S)
         return conveyor.collect(TICK_S)
 
     def _record(self, jobs: list[Job], busy: list[str], *, closing: bool = False) -> None:
