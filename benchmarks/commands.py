@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +21,7 @@ from tests.support.programs import wait_for
 FILES = 600
 OTSU = """
 import sys, cv2
+from functools import partial
 from pathlib import Path
 from benchmarks.timing import otsu_script
 for path in Path(sys.argv[1]).iterdir():
@@ -43,6 +45,10 @@ def seconds(*command, repeats=1):
 
 def row(what, figure, peer, ratio):
     print(f"| {what} | {figure} | {peer} | {ratio:.2f} |", flush=True)
+
+
+def result_times(subscriber):
+    return [one.timestamp for one in subscriber.messages if one.topic.endswith("/result")]
 
 
 def main():
@@ -104,11 +110,7 @@ def daemon_from_folder(images, one_core_rate, imports):
         with closing(Subscriber(line.broker.port)) as subscriber:
             line.start_daemon()
 
-            def heard():
-                return [
-                    one.timestamp for one in subscriber.messages if one.topic.endswith("/result")
-                ]
-
+            heard = partial(result_times, subscriber)
             for number in range(2 * FILES):
                 (draft := line.folder / "draft").hardlink_to(source / f"{number % len(images)}.bmp")
                 draft.rename(line.frame_path(number))
@@ -168,7 +170,7 @@ def daemon_from_video(scratch, images, count=240):
         with closing(Subscriber(line.broker.port)) as subscriber:
             line.daemon.start(line.broker.port, top=("video", path))
             subscriber.received("top/result", count)
-            heard = [one.timestamp for one in subscriber.messages if one.topic.endswith("/result")]
+            heard = result_times(subscriber)
     rate = (count - 1) / (heard[-1] - heard[0])
     row(
         "daemon, MJPEG video",

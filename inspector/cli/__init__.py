@@ -5,6 +5,7 @@ Each command is a module here with a docstring (its help), `add_arguments(parser
 """
 
 import argparse
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -35,6 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     args = parser.parse_args(argv)
+    gc.disable()  # Imports make no garbage worth looking for; `tune_for_frames` resumes.
     try:
         return int(args.run(args))
     except SettingsError as error:
@@ -44,3 +46,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         return 130
+    finally:
+        gc.freeze()  # Or the interpreter walks every module once more on its way out.
+        gc.enable()

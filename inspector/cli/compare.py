@@ -35,7 +35,9 @@ def run(args: argparse.Namespace) -> int:
     from inspector.comparison.table import as_csv, as_lines
     from inspector.comparison.trial import run_trial
     from inspector.files import write_atomically
+    from inspector.process import tune_for_frames
 
+    tune_for_frames()
     names = _chosen(args.algorithms)
     subject = load_subject(args.image, args.truth, full_size=args.full_size)
     if args.noise:

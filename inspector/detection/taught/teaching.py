@@ -21,6 +21,7 @@ FEWEST_FRAMES = 10
 MOST_FRAMES = 200
 DEFAULT_RATE = 0.001
 MOSTLY = 0.8
+CONVINCING_FRAMES = 6  # If the first so many all show a cable, the rest are not seen as surfaces.
 NEAR_THE_LIMIT = 0.85
 WIDEST_CABLE = 0.8  # Of the frame. A wider band is a board or a sheet, unless it is named a cable.
 
@@ -102,8 +103,10 @@ def _study(
             notes[product].append(_notes(name, scene))
             if cable := scene.strip.cable:
                 narrow += cable.diameter < WIDEST_CABLE * cable.axes.breadth
+        if len(products) > 1 and narrow == len(notes["surface"]) == CONVINCING_FRAMES:
+            products = ("cable",)
     product = products[-1]
-    if named == "auto" and narrow > 0.6 * len(notes["surface"]):
+    if len(products) > 1 and narrow > 0.6 * len(notes["surface"]):
         product = "cable"
     return product, notes[product], unusable[product]
 
