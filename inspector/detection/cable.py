@@ -102,9 +102,13 @@ def _smoothed(edges: Array, guide: Array, spacing: float) -> Array:
     ones = np.ones(len(guide))
     course = running_line(guide, ones, len(guide) / 24)
     reach = max(2, round(DUST_PX / spacing))
-    inner = np.arange(reach, 2 * reach).clip(0, len(guide) - 1)
-    mirrored = np.concatenate([inner[::-1], np.arange(len(guide)), -1 - inner])
-    medians = [running_median((edge - course)[mirrored], reach) for edge in edges]
+    offsets = edges - course
+    # Mirroring would let a speck near an end vote twice.
+    before, after = (
+        middle(end, 1)[:, None].repeat(reach, 1)
+        for end in (offsets[:, : 3 * reach + 1], offsets[:, -3 * reach - 1 :])
+    )
+    medians = [running_median(edge, reach) for edge in np.hstack([before, offsets, after])]
     steady = np.array(medians)[:, reach:-reach] + course
     # A turn that both edges take is the cable's own.
     detours = edges - steady

@@ -198,3 +198,8 @@ def test_rows_of_spots_are_no_cable():
     for number in (2, 3):
         found = detector().inspect(spotted(clean(number, product="surface")))
         assert (found.product, found.region_count) == ("surface", 1000)
+
+
+@pytest.mark.parametrize("seed", [9703599, 9703706])
+def test_dust_on_the_outline_near_the_frames_end_passes(seed):
+    assert detector().inspect(sample(seed).image).verdict == "pass"
