@@ -21,7 +21,8 @@ def main():
     row("two stations, one worker each", f"{two:.0f} frames/s", "one such station", two / one)
     with bench() as line, ExitStack() as stack:
         folder = str(write_folder(line.folder / "archive", images, FILES))
-        options = {"threads_per_worker": 1, "dashboard_address": None, "host": HOST}
+        options = {"threads_per_worker": 1, "host": HOST}
+        options |= dict.fromkeys(["dashboard_address", "worker_dashboard_address"], f"{HOST}:0")
         cluster = stack.enter_context(distributed.LocalCluster(n_workers=2, **options))
         with redirect_stdout(stack.enter_context((line.folder / "results").open("w"))):
             local, spread = (

@@ -12,13 +12,14 @@ from inspector.simulator import Look, sample
 from tests.support.line import INSPECTOR
 
 distributed = pytest.importorskip("distributed")
+FRAMES = 600  # Enough that both workers are still busy when one is killed.
 VARYING = ("id", "latency_ms")
 
 
 @pytest.fixture(scope="module")
 def labelled_set(tmp_path_factory):
     root = tmp_path_factory.mktemp("set")
-    for number in range(240):
+    for number in range(FRAMES):
         kind = "cut" if number % 3 == 0 else None
         path = root / f"test/{kind or 'good'}/{number}.bmp"
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -31,10 +32,16 @@ def labelled_set(tmp_path_factory):
 @pytest.fixture
 def cluster(tmp_path):
     """A scheduler's address, a client of it, and two worker processes in another folder."""
-    options = {"dashboard_address": None, "host": HOST, "processes": False, "protocol": "tcp"}
+    options = {
+        "dashboard_address": f"{HOST}:0",
+        "host": HOST,
+        "processes": False,
+        "protocol": "tcp",
+    }
     with distributed.LocalCluster(n_workers=0, **options) as local, local.get_client() as client:
         command = [Path(sys.executable).with_name("dask"), "worker", local.scheduler_address]
         command += ["--no-nanny", "--no-dashboard", "--nthreads=1", f"--host={HOST}"]
+        command.append(f"--dashboard-address={HOST}:0")  # It serves HTTP even without one.
         workers = [subprocess.Popen(command, cwd=tmp_path) for _ in range(2)]
         try:
             client.wait_for_workers(2, timeout=60)
@@ -67,8 +74,8 @@ def test_a_cluster_agrees_with_a_local_run_though_a_worker_is_killed(
         assert all(client.processing().values()), "both workers should still have work"
         workers[0].kill()
         assert steady([first, *run.stdout]) == local
-    assert (run.returncode, len(local)) == (1, 240)
-    assert len(list(labelled_set.glob("marked/*/*_mask.png"))) == 240
+    assert (run.returncode, len(local)) == (1, FRAMES)
+    assert len(list(labelled_set.glob("marked/*/*_mask.png"))) == FRAMES
 
 
 def test_an_absent_scheduler_is_named(labelled_set, monkeypatch, capsys):
