@@ -22,10 +22,6 @@ class PlantedDefect:
     start_px: int
     end_px: int
 
-    @property
-    def centre_px(self) -> float:
-        return (self.start_px + self.end_px) / 2
-
 
 class Reel:
     """A horizontal cable moving left, with one clear defect in every `defect_every_px` of it.
