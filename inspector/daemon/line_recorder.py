@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import replace
 
 from inspector.config import Settings
 from inspector.config.line import LineSettings
-from inspector.daemon.complaints import Complaint
+from inspector.daemon.archivist import Archivist
 from inspector.daemon.conveyor import Frame
 from inspector.daemon.gaps import GapTracker
 from inspector.line.follower import Follower, Metres
@@ -39,10 +38,9 @@ class LineRecorder:
         metrics: Metrics,
     ) -> None:
         self._store = store
-        self._archive = archive
+        self._archivist = Archivist(archive, metrics)
         self._gaps = gaps
         self._metrics = metrics
-        self._complaint = Complaint()
         ledger = Ledger(settings, line, *store.line_state())
         self.follower = Follower(line, ledger, live_cameras, self._is_known_reel, time.time())
         self._counted = dict.fromkeys(settings.cameras, Metres(0, 0, 0))
@@ -89,18 +87,11 @@ class LineRecorder:
 
     def _raise(self, alerts: list[Alert], frame: Frame | None, batch: Batch) -> None:
         """The alerts of one frame share its pictures, and each has its own close-up."""
-        evidence, close_ups = Evidence(), {}
-        if frame and frame.picture:
-            image, inspection = frame.picture
-            with self._metrics.stages.labels("archive").time():
-                evidence = self._archive.keep(alerts[0].result_id, image, inspection)
-                if len(inspection.regions) > 1:
-                    for alert in alerts:
-                        own = replace(inspection, regions=alert.regions)
-                        close_ups[alert.id] = self._archive.thumbnail(image, own)
-        if evidence.problem:
-            self._metrics.archive_failures.inc()
-            self._complaint.make(f"alerts go without pictures: {evidence.problem}")
+        evidence, close_ups = (
+            self._archivist.keep(alerts[0].result_id, *frame.picture, alerts)
+            if frame and frame.picture
+            else (Evidence(), {})
+        )
         for alert in alerts:
             pictures = {"image": evidence.image, "overlay": evidence.overlay}
             batch.letters.append(alert.model_copy(update=pictures))

@@ -7,6 +7,7 @@ from threading import Event
 
 from inspector.batch import inspect_page
 from inspector.config import FolderCamera, GenicamCamera, Settings, SimulatorCamera, VideoCamera
+from inspector.daemon.archivist import Archivist
 from inspector.daemon.commands.actions import Actions
 from inspector.daemon.commands.desk import Desk
 from inspector.daemon.commands.teacher import Teacher
@@ -58,11 +59,11 @@ class Pipeline:
         self.switchboard = Switchboard(settings, SwitchLog(store))
         self._teacher = Teacher(self.switchboard)
         self._archive = Archive(settings.state_dir, settings.storage)
-        self._archive_complaint = Complaint()
         self._statuses: dict[str, CameraStatus] = {}
         self.conveyor = Conveyor(cameras, depth=max(8, 2 * workers))
         self.publisher = Publisher(settings.mqtt, settings.station, store)
         self.metrics = Metrics(cameras)
+        self._archivist = Archivist(self._archive, self.metrics)
         self.metrics.mqtt_connected.set_function(lambda: self.publisher.connected)
         self.metrics.outbox_pending.set_function(lambda: self.publisher.pending)
         self.metrics.store_failing.set_function(lambda: store.problem is not None)
@@ -191,12 +192,7 @@ class Pipeline:
         if page.image is None or self._recorder.hand_over(job, result, page.image, inspection):
             return result
         if inspection.verdict is Verdict.DEFECT:
-            with self.metrics.stages.labels("archive").time():
-                evidence = self._archive.keep(result.id, page.image, inspection)
-            job.evidence[result.id] = evidence
-            if evidence.problem:
-                self.metrics.archive_failures.inc()
-                self._archive_complaint.make(f"alerts go without pictures: {evidence.problem}")
+            job.evidence[result.id], _ = self._archivist.keep(result.id, page.image, inspection)
         return result
 
     def _set_status(self, camera: str, problem: str | None) -> None:

@@ -36,7 +36,7 @@ class CommandLog:
     def receive(self, key: str, at: float, *, may_be_repeat: bool) -> Receipt:
         """Note a command's arrival. A repeat gets the receipt of the first."""
         conflict = "IGNORE" if may_be_repeat else "REPLACE"
-        with self._store._access() as db, db:
+        with self._store.access() as db, db:
             db.execute(f"INSERT OR {conflict} INTO commands VALUES (NULL, ?, ?, NULL)", (key, at))
             db.execute(
                 "DELETE FROM commands WHERE number <= (SELECT max(number) FROM commands) - ?",
@@ -46,11 +46,11 @@ class CommandLog:
             return Receipt(*db.execute(query, [key]).fetchone())
 
     def answer(self, key: str, reply: str) -> None:
-        with self._store._access() as db, db:
+        with self._store.access() as db, db:
             db.execute("UPDATE commands SET reply = ? WHERE key = ?", (reply, key))
 
     def forget(self, key: str) -> None:
-        with self._store._access() as db, db:
+        with self._store.access() as db, db:
             db.execute("DELETE FROM commands WHERE key = ?", [key])
 
 
@@ -61,7 +61,7 @@ class SwitchLog:
     def read(self) -> list[Switch]:
         """In the order in which they were made."""
         query = "SELECT camera, kind, since, value, configured FROM switches ORDER BY number"
-        with self._store._access() as db:
+        with self._store.access() as db:
             return [
                 Switch(camera, kind, since, value, os.fsdecode(configured))
                 for camera, kind, since, value, configured in db.execute(query)
@@ -75,7 +75,7 @@ class SwitchLog:
                 ORDER BY number DESC LIMIT -1 OFFSET ?
             )
         """
-        with self._store._access() as db, db:
+        with self._store.access() as db, db:
             for switch in switches:
                 row = *switch[:-1], os.fsencode(switch.configured)
                 db.execute("INSERT INTO switches VALUES (NULL, ?, ?, ?, ?, ?)", row)

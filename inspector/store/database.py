@@ -66,7 +66,7 @@ class Store:
             self._resources.close()
 
     @contextmanager
-    def _access(self) -> Iterator[sqlite3.Connection]:
+    def access(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
             try:
                 yield self._db
@@ -76,7 +76,7 @@ class Store:
     def record(self, batch: Batch) -> None:
         """Store all of it, or none and raise `StoreError`."""
         try:
-            with self._access() as db:
+            with self.access() as db:
                 with db:
                     _insert_results(db, batch.results)
                     _insert_records(db, batch)
@@ -92,7 +92,7 @@ class Store:
         self, stored_before: float, max_bytes: int, shortfall_bytes: int
     ) -> Iterator[None]:
         """Step by step, delete the oldest results: those over a limit, and the shortfall."""
-        with self._access() as db:
+        with self.access() as db:
             oldest = db.execute(
                 "SELECT bytes_so_far FROM results ORDER BY number LIMIT 1"
             ).fetchone()
@@ -104,7 +104,7 @@ class Store:
             AND (stored_at < ? OR bytes_so_far <= ?)
         """
         while oldest:
-            with self._access() as db:
+            with self.access() as db:
                 with db:
                     gone = db.execute(statement, (PRUNED_AT_ONCE, stored_before, up_to)).rowcount
                 if shortfall_bytes:  # Otherwise new rows soon fill the freed pages.
@@ -115,20 +115,20 @@ class Store:
             yield
 
     def open_gaps(self) -> list[Gap]:
-        with self._access() as db:
+        with self.access() as db:
             rows = db.execute("SELECT payload FROM gaps WHERE ended_at IS NULL")
             return [Gap.model_validate_json(payload) for (payload,) in rows]
 
     def last_frames(self) -> dict[str, float]:
-        with self._access() as db:
+        with self.access() as db:
             return dict(db.execute("SELECT camera, captured_at FROM last_frames"))
 
     def line_state(self) -> tuple[dict[str, str], list[Point]]:
-        with self._access() as db:
+        with self.access() as db:
             return read_state(db, MAX_POINTS)
 
     def has_reel(self, reel_id: str) -> bool:
-        with self._access() as db:
+        with self.access() as db:
             return bool(db.execute("SELECT 1 FROM reels WHERE reel = ?", [reel_id]).fetchone())
 
     def done_files(self, camera: str) -> DoneFiles:
@@ -137,16 +137,16 @@ class Store:
 
     def cable_cameras(self) -> set[str]:
         """The cameras that were ever recorded as having seen a cable."""
-        with self._lock:
-            return {camera for (camera,) in self._db.execute("SELECT camera FROM cable_cameras")}
+        with self.access() as db:
+            return {camera for (camera,) in db.execute("SELECT camera FROM cable_cameras")}
 
     def letters(self, after: int, limit: int) -> list[Letter]:
         query = "SELECT number, topic, payload FROM outbox WHERE number > ? ORDER BY number LIMIT ?"
-        with self._access() as db:
+        with self.access() as db:
             return [Letter(*row) for row in db.execute(query, (after, limit))]
 
     def acknowledge(self, numbers: Iterable[int]) -> None:
-        with self._access() as db:
+        with self.access() as db:
             with db:
                 rows = [(number,) for number in numbers]
                 removed = db.executemany("DELETE FROM outbox WHERE number = ?", rows).rowcount

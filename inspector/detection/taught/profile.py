@@ -10,6 +10,7 @@ from pydantic import model_validator
 from inspector.detection.flatten import PEDESTAL
 from inspector.detection.marks import FAINTEST
 from inspector.detection.result import Array
+from inspector.detection.sampling import Axes
 from inspector.detection.scene import Scene
 from inspector.detection.series import middle
 from inspector.detection.taught.stored import Numbers, Stored, require
@@ -31,8 +32,8 @@ class Section:
     @classmethod
     def of(cls, scene: Scene) -> "Section":
         strip, cells = scene.strip, scene.surveyed.cells
-        along = (np.arange(cells.shape[1]) + 0.5) * strip.pixels.shape[1] / cells.shape[1]
-        expected = scene.model.expected[:, along.astype(int)]
+        along = Axes(strip.pixels).stations(cells.shape[1])
+        expected = scene.model.expected[:, along]
         rows = slice(strip.margin, -strip.margin)
         grooves = middle(expected - cells, 1)[rows].clip(0) * np.ones(3, np.float32)
         profile = middle(expected, 1)[rows] - grooves + PEDESTAL
