@@ -1,7 +1,7 @@
 """Fuzzy c-means image segmentation: arrays in, arrays out."""
 
 from algorithms.base import Algorithm
-from algorithms.jit import greatest, kernel
+from algorithms.jit import greatest, inlined, kernel
 from algorithms.registry import AnyAlgorithm, available, configure
 from algorithms.segmentation import Segmentation, segment, warm_up
 
@@ -12,6 +12,7 @@ __all__ = [
     "available",
     "configure",
     "greatest",
+    "inlined",
     "kernel",
     "segment",
     "warm_up",

@@ -16,6 +16,11 @@ def kernel(function: Function) -> Function:
     return _compiled(function, True)
 
 
+def inlined(function: Function) -> Function:
+    """A few lines that kernels call for every pixel, where a call would cost more than they do."""
+    return cast(Function, numba.njit(inline="always", fastmath=True)(function))
+
+
 def dividing_kernel(function: Function) -> Function:
     """A kernel whose quotients and roots are not estimates.
 

@@ -14,7 +14,7 @@ SIZES = ((320, 240), (4096, 256), HD, (2448, 2048), (5472, 3648))
 
 
 def main():
-    inspect = Detector(algorithms.configure(), Limits(), View()).inspect
+    inspect = Detector(algorithms.configure(), Limits(), View(product="auto")).inspect
     print("| Frame | Cable, ms | Colour | Grey | 16-bit | Surface | 1,000 defects | `segment` |")
     print("|---" * 8 + "|")
     for size in SIZES:

@@ -41,7 +41,7 @@ def evaluated(folder, recipe):
 
 def main():
     cv2.setNumThreads(1)
-    untaught = Detector(algorithms.configure(), Limits(), View())
+    untaught = Detector(algorithms.configure(), Limits(), View(product="auto"))
     print(
         "| Set | Image AUROC | Pixel AUROC | Good rejected | Caught | Caught at the best limit "
         "| IoU of caught | ms | x Otsu | Teaching, in frames inspected |\n" + "|---" * 10 + "|"

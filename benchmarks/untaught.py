@@ -1,7 +1,8 @@
 """Untaught accuracy on the simulator: python -m benchmarks.untaught [--first-seed N]"""
 
 import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
+from multiprocessing import Pool
 
 import cv2
 import numpy as np
@@ -16,11 +17,35 @@ def product_of(seed):
     return "surface" if seed % 5 == 0 else "cable"
 
 
+def gain_of(seed):
+    return np.random.default_rng(seed).uniform(0.35, 1.3)
+
+
+def kind_of(seed):
+    kinds = DEFECTS if product_of(seed) == "cable" else SURFACE_DEFECTS
+    return kinds[seed // 5 % len(kinds)]
+
+
+def frame_of(seed, defective):
+    kind = kind_of(seed) if defective else None
+    return sample(seed, kind, product=product_of(seed), gain=gain_of(seed))
+
+
 def overlap(inspection, truth):
     """The IoU of all outlines with the truth; 0 unless the defect itself was marked."""
     if inspection.mask is None:
         return 0.0
     return np.count_nonzero(inspection.mask & truth) / np.count_nonzero(inspection.mask | truth)
+
+
+def judged(seed, defective):
+    frame, view = frame_of(seed, defective), View(product=product_of(seed))
+    found = Detector(algorithms.configure(), Limits(), view).inspect(frame.image)
+    return found.verdict, found.reason, overlap(found, frame.mask)
+
+
+def refusals(outcomes):
+    return dict(Counter(reason.split(":")[0] for _, reason, _ in outcomes if reason))
 
 
 def main():
@@ -30,29 +55,19 @@ def main():
     parser.add_argument("--defective", type=int, default=1800)
     options = parser.parse_args()
     cv2.setNumThreads(1)
-    detector = Detector(algorithms.configure(), Limits(), View())
-    surface_detector = Detector(algorithms.configure(), Limits(), View(product="surface"))
-
-    scores, rejected = [], []
-    for seed in range(options.first_seed, options.first_seed + options.good):
-        inspection = detector.inspect(sample(seed, product=product_of(seed)).image)
-        scores.append(inspection.score or 0)
-        if inspection.verdict != "pass" or inspection.product != product_of(seed):
-            rejected.append((seed, inspection.reason or round(inspection.score, 2)))
-    if scores:
-        print(f"{len(rejected)} of {options.good} good frames rejected: {rejected}")
-        print("scores at 50, 99, 99.9, 100%:", np.percentile(scores, [50, 99, 99.9, 100]).round(2))
+    first = options.first_seed
+    with Pool() as pool:
+        good = pool.starmap(judged, [(first + n, False) for n in range(options.good)])
+        bad = pool.starmap(judged, [(first + n, True) for n in range(options.defective)])
+    alarms = [seed for seed, (verdict, *_) in enumerate(good, first) if verdict == "defect"]
+    print(f"{len(alarms)} false alarms in {len(good)} good frames: {alarms}")
+    print(f"Not inspected: good {refusals(good)}; defective {refusals(bad)}")
 
     overlaps = defaultdict(dict)
-    for seed in range(options.first_seed, options.first_seed + options.defective):
-        kinds = DEFECTS if product_of(seed) == "cable" else SURFACE_DEFECTS
-        kind = kinds[seed % len(kinds)]
-        frame = sample(seed, kind, product=product_of(seed))
-        # A band right across a surface looks just like a cable, unless the product is named.
-        ambiguous = (product_of(seed), kind) == ("surface", "patch")
-        inspection = (surface_detector if ambiguous else detector).inspect(frame.image)
-        overlaps[kind][seed] = overlaps["all"][seed] = overlap(inspection, frame.mask)
-    print("| Defect | Frames | Found | Mean IoU | Missed seeds |\n|---|---|---|---|---|")
+    for seed, (_, reason, iou) in enumerate(bad, first):
+        if not reason:
+            overlaps[kind_of(seed)][seed] = overlaps["all"][seed] = iou
+    print("| Defect | Inspected | Found | Mean IoU | Missed seeds |\n|---|---|---|---|---|")
     for kind, found in sorted(overlaps.items()):
         values, missed = np.array([*found.values()]), [s for s in found if not found[s]]
         row = kind, len(values), f"{np.mean(values > 0):.1%}", f"{values.mean():.2f}", missed[:8]

@@ -33,8 +33,9 @@ DefectKind = Literal["defect", "stationary_mark", "diameter"]
 
 
 def _findings(inspection: Inspection) -> dict[str, Any]:
-    fields = "verdict", "reason", "score", "regions", "region_count", "product", "diameter_px"
-    return {name: getattr(inspection, name) for name in fields}
+    judged = "verdict", "reason", "score", "regions", "region_count"
+    measured = "product", "diameter_px", "diameters_px", "brightness", "sharpness"
+    return {name: getattr(inspection, name) for name in judged + measured}
 
 
 class Message(BaseModel):
@@ -80,7 +81,11 @@ class Result(CameraMessage):
     regions: tuple[Region, ...]
     region_count: int = Field(description="All that were found; `regions` holds the worst.")
     product: str | None
-    diameter_px: float | None
+    diameter_px: float | None = Field(description="Of the thickest cable in view.")
+    diameters_px: tuple[float, ...] = Field(default=(), description="Of each, from top or left.")
+    brightness: float | None = Field(default=None, description="Of the product; 1 is full scale.")
+    sharpness: float | None = Field(default=None, description="1 is as sharp as pixels can be.")
+    warning: str | None = Field(default=None, description="That light or focus is drifting.")
     algorithm: str
     recipe: str | None = Field(default=None, description="The name of the recipe's file.")
     reel: str | None = None
@@ -114,9 +119,9 @@ class Result(CameraMessage):
             **_findings(inspection),
         )
 
-    def withdrawn(self, reason: str) -> Self:
-        """The same frame as `not_inspected`, with nothing left of what was found."""
-        return self.model_copy(update=_findings(Inspection.refused(reason)))
+    def revised(self, inspection: Inspection, warning: str | None) -> Self:
+        """The same frame, with what earlier frames add to it."""
+        return self.model_copy(update=_findings(inspection) | {"warning": warning})
 
 
 class Alert(Result):

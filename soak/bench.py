@@ -48,12 +48,14 @@ class Bench:
 
 
 @contextmanager
-def bench() -> Iterator[Bench]:
+def bench(product: str | None = None) -> Iterator[Bench]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         (folder / "frames").mkdir()
         broker = stack.enter_context(closing(Mosquitto(folder)))
-        yield Bench(folder, stack.enter_context(closing(DaemonProcess(folder))), broker)
+        daemon = stack.enter_context(closing(DaemonProcess(folder)))
+        daemon.settings += [f'cameras.top.product = "{product}"'] if product else []
+        yield Bench(folder, daemon, broker)
 
 
 def conclude(figures: dict[str, Any], passed: bool) -> int:

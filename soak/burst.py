@@ -13,7 +13,7 @@ from tests.support.programs import wait_for
 
 
 def run(files: int, linger_s: float) -> dict[str, int]:
-    with bench() as line:
+    with bench("surface") as line:
         line.broker.start()
         line.start_daemon()
         for number in range(files):

@@ -35,7 +35,7 @@ def _fill(line: Bench, finished: int) -> None:
 
 
 def run(finished: int, samples: int) -> dict[str, float]:
-    with bench() as line:
+    with bench("surface") as line:
         _fill(line, finished)
         line.broker.start("set_tcp_nodelay true")
         with closing(Subscriber(line.broker.port)) as subscriber:

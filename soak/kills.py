@@ -22,7 +22,7 @@ FAULTS = "freeze", "stop", "none"
 def run(rounds: int, seed: int = 0) -> dict[str, int]:
     chance, enough = random.Random(seed), Event()
     defective: set[str] = set()
-    with bench() as line:
+    with bench("surface") as line:
 
         def produce() -> None:
             number = 0

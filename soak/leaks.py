@@ -42,9 +42,9 @@ def _usage(line: Bench) -> dict[str, float]:
 
 
 def run(frames: int, warm_up: int, pages: int = 1, workers: int = 2) -> dict[str, dict[str, float]]:
-    with bench() as line:
+    with bench("surface") as line:
         line.broker.start()
-        line.daemon.settings += [f"workers = {workers}", 'cameras.top.product = "surface"']
+        line.daemon.settings += [f"workers = {workers}"]
         line.start_daemon()
 
         def has_inspected(count: int) -> bool:

@@ -16,6 +16,13 @@ groups:
         annotations:
           summary: "Camera {{ $labels.camera }} of {{ $labels.instance }} delivers no frames"
 
+      - alert: InspectorPictureDrifting
+        expr: inspector_picture_drifting == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "The light or focus of camera {{ $labels.camera }} of {{ $labels.instance }} drifts"
+
       - alert: InspectorBrokerDown
         expr: inspector_mqtt_connected == 0
         for: 1m

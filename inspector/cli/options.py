@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from inspector.errors import SettingsError
 if TYPE_CHECKING:
     from inspector.batch import FileInspector, Mapper
     from inspector.config import Settings
+    from inspector.detection.detector import Detector
 
 _NO_CAMERA = "files"
 
@@ -20,6 +22,7 @@ def add_view_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--config", type=Path, metavar="FILE", help="settings, as for `inspector run`")
     add("--camera", metavar="NAME", help="whose view to use, if the settings have several")
+    add("--product", choices=("cable", "surface", "auto"), help="wins over the settings")
 
 
 def add_inspection_options(parser: argparse.ArgumentParser) -> None:
@@ -48,6 +51,12 @@ def set_up_view(args: argparse.Namespace) -> tuple[Settings, str | None]:
     return settings, camera
 
 
+def viewing(detector: Detector, product: str | None) -> Detector:
+    if product is None:
+        return detector
+    return replace(detector, view=detector.view.model_copy(update={"product": product}))
+
+
 def set_up_inspection(args: argparse.Namespace) -> tuple[FileInspector, Mapper]:
     """What inspects a file, and what spreads that work over threads or a cluster."""
     import algorithms
@@ -64,7 +73,7 @@ def set_up_inspection(args: argparse.Namespace) -> tuple[FileInspector, Mapper]:
     if args.recipe:
         settings = settings.with_recipe(args.recipe)
     inspector = FileInspector(
-        settings.detector(camera),
+        viewing(settings.detector(camera), args.product),
         settings.station,
         camera or _NO_CAMERA,
         settings.algorithm.name,

@@ -42,9 +42,11 @@ def _row(result: Result, width: int) -> Text:
 
 
 def _details(result: Result) -> str:
+    widths = " and ".join(f"{each:.0f}" for each in result.diameters_px)
+    product = f"cable of {widths} px" if widths else result.product
     if not result.regions:
-        return result.reason or ""
+        return result.reason or f"as a {product}"
     worst = result.regions[0]
     x, y, width, height = worst.box
     others = f", and {result.region_count - 1} more" if result.region_count > 1 else ""
-    return f"{worst.shape}, {width}x{height} px at x={x} y={y}{others}"
+    return f"{worst.shape}, {width}x{height} px at x={x} y={y}{others}; as a {product}"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from inspector.cli.options import add_view_options, set_up_view
+from inspector.cli.options import add_view_options, set_up_view, viewing
 from inspector.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -37,12 +37,14 @@ def run(args: argparse.Namespace) -> int:
     tune_for_frames()
     _require_free(args.out, args.force)
     settings, camera = set_up_view(args)
+    detector = settings.untaught_detector(camera)
+    detector = viewing(detector, args.product or detector.view.product or "auto")
     lesson = Lesson(find_files([args.folder]), MOST_FRAMES)
     rate = DEFAULT_RATE if args.false_alarm_rate is None else args.false_alarm_rate
     with progress_bar(Console(stderr=True)) as progress:
         frames = progress.track(lesson.frames(), lesson.frame_count, description="Teaching")
         try:
-            teaching = teach(frames, settings.untaught_detector(camera), rate)
+            teaching = teach(frames, detector, rate)
         except ValueError as error:
             causes = [printable(str(error))]
             if lesson.unreadable:
@@ -84,6 +86,8 @@ def _account(teaching: Teaching, lesson: Lesson, out: Path) -> Iterator[str]:
         yield f"Took {lesson.frame_count} frames, the most that teaching uses, spread evenly."
     yield f"Wrote {out}, taught from {recipe.frames} frames."
     yield f"Product seen: {recipe.product}"
+    if recipe.patterns:
+        yield "Marks that recur, such as print, a stripe or water, will be excused."
     yield f"False alarms asked for:       {_in_words(recipe.false_alarm_rate)}"
     yield f"These frames can vouch for:   {_in_words(teaching.vouched_rate)}"
     if recipe.false_alarm_rate < teaching.vouched_rate:

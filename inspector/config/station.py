@@ -69,12 +69,12 @@ class Settings(Table):
         return self.workers or len(os.sched_getaffinity(0))
 
     def detector(self, camera: str | None = None) -> Detector:
-        """The named camera's detector, with its recipe; with no name, one for the default view."""
+        """The named camera's detector, with its recipe; with no name, one that guesses."""
         untaught, path = self.untaught_detector(camera), self.recipe_file(camera)
         return replace(untaught, recipe=read_recipe(path)) if path else untaught
 
     def untaught_detector(self, camera: str | None = None) -> Detector:
-        view = View() if camera is None else self.cameras[camera]
+        view = View(product="auto") if camera is None else self.cameras[camera]
         return Detector(self.algorithm, self.detection, view)
 
     def recipe_name(self, camera: str | None = None) -> str | None:
@@ -95,6 +95,11 @@ class Settings(Table):
         if not self.cameras:
             raise SettingsError("cameras: none is set; add a [cameras.NAME] table")
         for name, camera in self.cameras.items():
+            if camera.product == "auto":
+                raise SettingsError(
+                    f'cameras.{name}.product: the daemon does not guess; remove "auto" for a cable,'
+                    ' or set "surface"'
+                )
             if isinstance(camera, FolderCamera):
                 self._require_apart(name, camera)
             if isinstance(camera, VideoCamera) and not (

@@ -24,7 +24,7 @@ class Dropped(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """What the line needs of a decoded frame."""
+    """What the recorder needs of a decoded frame."""
 
     size: tuple[int, int]
     picture: tuple[Image, Inspection] | None
@@ -40,7 +40,8 @@ class Job:
     evidence: dict[str, Evidence] = field(default_factory=dict)
     """By the id of a result with a defect."""
     frames: dict[str, Frame] = field(default_factory=dict)
-    """By the id of a result; with `[line]`, in the place of `evidence`."""
+    inspections: dict[str, Inspection] = field(default_factory=dict)
+    """Both by the id of a result whose frame could be decoded."""
 
     @property
     def pictures(self) -> int:

@@ -7,7 +7,6 @@ from threading import Event
 
 from inspector.batch import inspect_page
 from inspector.config import FolderCamera, GenicamCamera, Settings, SimulatorCamera, VideoCamera
-from inspector.daemon.archivist import Archivist
 from inspector.daemon.commands.actions import Actions
 from inspector.daemon.commands.desk import Desk
 from inspector.daemon.commands.teacher import Teacher
@@ -19,7 +18,7 @@ from inspector.daemon.pulse import Pulse
 from inspector.daemon.recorder import Recorder
 from inspector.daemon.reloading import reload_settings
 from inspector.daemon.switchboard import Switchboard
-from inspector.detection.result import Inspection, Verdict
+from inspector.detection.result import Inspection
 from inspector.messages import CameraStatus, Result, id_from
 from inspector.outputs.metrics import Metrics
 from inspector.outputs.mqtt import Publisher
@@ -63,7 +62,6 @@ class Pipeline:
         self.conveyor = Conveyor(cameras, depth=max(8, 2 * workers))
         self.publisher = Publisher(settings.mqtt, settings.station, store)
         self.metrics = Metrics(cameras)
-        self._archivist = Archivist(self._archive, self.metrics)
         self.metrics.mqtt_connected.set_function(lambda: self.publisher.connected)
         self.metrics.outbox_pending.set_function(lambda: self.publisher.pending)
         self.metrics.store_failing.set_function(lambda: store.problem is not None)
@@ -74,7 +72,6 @@ class Pipeline:
         self._recorder = Recorder(
             settings, live, store, self._archive, self.publisher, self.metrics, self.monitor
         )
-        self._recorder.cables.view_at = self.switchboard.view
         self.links: dict[str, Desk | LineLink] = {}
         """What listens to the broker, by the name of its thread."""
         line = self._recorder.line
@@ -189,10 +186,8 @@ class Pipeline:
             facts = self._store.token, job.camera, *mark, page.name, result.score, result.reason
             result = result.model_copy(update={"id": id_from(*facts)})
         self.monitor.offer(result, page.image)
-        if page.image is None or self._recorder.hand_over(job, result, page.image, inspection):
-            return result
-        if inspection.verdict is Verdict.DEFECT:
-            job.evidence[result.id], _ = self._archivist.keep(result.id, page.image, inspection)
+        if page.image is not None:
+            self._recorder.hand_over(job, result, page.image, inspection)
         return result
 
     def _set_status(self, camera: str, problem: str | None) -> None:

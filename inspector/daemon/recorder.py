@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from queue import SimpleQueue
 from threading import Lock
 
 from inspector.config import Settings
-from inspector.daemon.cable_memory import CableMemory
+from inspector.daemon.archivist import Archivist
 from inspector.daemon.committer import Committer
 from inspector.daemon.conveyor import Conveyor, Frame, Job
+from inspector.daemon.drift import DriftWatch
 from inspector.daemon.gaps import GapTracker
 from inspector.daemon.line_control import LineControl
 from inspector.daemon.line_recorder import LineRecorder
@@ -40,12 +42,12 @@ class Recorder:
     ) -> None:
         self._cameras = settings.cameras
         self._live_cameras = live_cameras
-        self._archive = archive
+        self._archivist = Archivist(archive, metrics)
         self._publisher = publisher
         self._metrics = metrics
         self._monitor = monitor
         self.committer = Committer(store, publisher, metrics)
-        self.cables = CableMemory(settings.cameras, store.cable_cameras())
+        self._drift = DriftWatch(settings.cameras, has_reels=bool(settings.line))
         self._gaps = GapTracker(settings.station, store.open_gaps())
         self._health_changes: SimpleQueue[tuple[str, str | None, float]] = SimpleQueue()
         self._lock = Lock()
@@ -65,17 +67,18 @@ class Recorder:
         """For any thread."""
         self._health_changes.put((camera, problem, since))
 
-    def hand_over(self, job: Job, result: Result, image: Image, inspection: Inspection) -> bool:
-        """For any thread. True if the recorder sees to this frame's pictures itself."""
-        if self._line is None:
-            return False
-        optics = self._line.follower.ledger.optics[job.camera]
-        may_alert = (
-            result.verdict is Verdict.DEFECT or optics.diameter_score(result.diameter_px) > 1
-        )
+    def hand_over(self, job: Job, result: Result, image: Image, inspection: Inspection) -> None:
+        """For any thread: leave with the job what the recorder needs of this frame."""
+        job.inspections[result.id] = replace(inspection, mask=None)
+        may_alert = self._drift.may_report(job.camera, inspection)
+        if self._line:
+            optics = self._line.follower.ledger.optics[job.camera]
+            may_alert |= result.verdict is Verdict.DEFECT or optics.diameter_score(result) > 1
+        elif result.verdict is Verdict.DEFECT:  # It will alert, and workers archive side by side.
+            job.evidence[result.id], _ = self._archivist.keep(result.id, image, inspection)
+            may_alert = False
         size = image.shape[1], image.shape[0]
         job.frames[result.id] = Frame(size, (image, inspection) if may_alert else None)
-        return True
 
     def run(self, conveyor: Conveyor, pulse: Pulse) -> None:
         """Until the conveyor is drained. Whatever finished meanwhile is one transaction."""
@@ -122,7 +125,6 @@ class Recorder:
             self._line.finish(batch, busy, closing=closing)
         batch.letters += self._gaps.take_news(closing=closing)
         batch.open_gaps = self._gaps.open_gaps()
-        batch.cable_cameras |= self.cables.cameras
         self.committer.commit(batch, closing=closing)
         results = [result for job in jobs for result in job.results or ()]
         self._publisher.publish_results(results)
@@ -145,14 +147,15 @@ class Recorder:
             reason, at = "the camera lost frames", job.capture.captured_at
             self._gaps.begin(job.camera, GapCause.FRAMES_DROPPED, reason, at, missed)
             self._metrics.dropped.labels(job.camera).inc(missed)
-        results = job.results = [self.cables.review(result) for result in job.results or ()]
+        results = job.results = job.results or []
         for page, result in enumerate(results):
+            result = results[page] = self._with_drift(job, result)
             self._gaps.review(result)
             if self._line:
                 frame, lost = job.frames.pop(result.id, None), 0 if page else job.lost_before
                 results[page] = self._line.review(result, frame, lost, batch)
-            else:
-                self._raise_alert(result, job.evidence.get(result.id, Evidence()), batch)
+            elif result.verdict is Verdict.DEFECT:
+                self._raise_alert(job, result, batch)
         batch.results += results
         if job.camera in self._live_cameras:
             batch.last_frames[job.camera] = job.capture.captured_at
@@ -162,10 +165,20 @@ class Recorder:
             all_inspected = all(each.verdict is not Verdict.NOT_INSPECTED for each in results)
             batch.after_commit.append(partial(job.capture.committed, all_inspected))
 
-    def _raise_alert(self, result: Result, evidence: Evidence, batch: Batch) -> None:
-        if result.verdict is not Verdict.DEFECT:
-            self._archive.discard(evidence)  # Of a verdict that was withdrawn.
-            return
+    def _with_drift(self, job: Job, result: Result) -> Result:
+        if (seen := job.inspections.pop(result.id, None)) is None:
+            return result
+        reel = self._line.follower.reel_at(job.capture.captured_at).id if self._line else None
+        inspection, warning = self._drift.review(job.camera, reel, result.recipe, seen)
+        self._metrics.note_picture(job.camera, inspection, drifting=warning is not None)
+        if inspection is not seen and (frame := job.frames[result.id]).picture:
+            job.frames[result.id] = frame._replace(picture=(frame.picture[0], inspection))
+        return result.revised(inspection, warning) if warning or inspection is not seen else result
+
+    def _raise_alert(self, job: Job, result: Result, batch: Batch) -> None:
+        evidence = job.evidence.get(result.id, Evidence())
+        if (frame := job.frames.pop(result.id, None)) and frame.picture:
+            evidence, _ = self._archivist.keep(result.id, *frame.picture)
         alert = Alert.about(result, evidence.image, evidence.overlay)
         batch.letters.append(alert)
         batch.thumbnails[alert.id] = evidence.thumbnail

@@ -12,7 +12,6 @@ from inspector.config import Settings
 from inspector.config.station import read_recipe
 from inspector.daemon.recipe_folder import RecipeFolder
 from inspector.detection.detector import Detector
-from inspector.detection.settings import View
 from inspector.detection.taught.recipe import Recipe
 from inspector.errors import SettingsError
 from inspector.files import as_text
@@ -79,9 +78,6 @@ class Switchboard:
     @property
     def settings(self) -> Settings:
         return self._settings.latest
-
-    def view(self, camera: str, captured_at: float) -> View:
-        return self._settings.at(captured_at).cameras[camera]
 
     def setup(self, camera: str, captured_at: float) -> Setup:
         choice = self._recipes[camera].at(captured_at)
@@ -152,7 +148,7 @@ class Switchboard:
     def _prepare(self, settings: Settings, camera: str, commanded: str) -> _Choice:
         choice = self._load(commanded, _configured(settings, camera))
         product = settings.cameras[camera].product
-        if choice.recipe and product not in ("auto", choice.recipe.product):
+        if choice.recipe and product not in (None, choice.recipe.product):
             raise SettingsError(
                 f"{choice.name} is for a {choice.recipe.product}, camera {camera} for a {product}"
             )

@@ -1,198 +1,199 @@
-"""Following a cable's two edges to a fraction of a pixel."""
+"""From the silhouette's bands to measured cables."""
 
+import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from algorithms import greatest, kernel
-from inspector.detection.locate import FAINTEST_EDGE, THINNEST_PX, Band, find_bands, slopes
+from algorithms import kernel
+from inspector.detection.edges import Edge, expected_edges, trace_edges, usual_edges
 from inspector.detection.result import Array
-from inspector.detection.sampling import Axes
-from inspector.detection.series import extended, middle, running_line, running_median
+from inspector.detection.sampling import (
+    stations,
+)
+from inspector.detection.series import (
+    MAD_TO_SIGMA,
+    median,
+    median_section,
+    quantile,
+    resampled,
+    running_line,
+    running_median,
+)
+from inspector.detection.silhouette import OCCUPIED, THINNEST_PX, Band, Silhouette
 
-SEARCH = 0.35  # Of the diameter: how far an edge may stray from the rough band.
-INWARD = (1, -1)
-BORDER_PX = 3
-DUST_PX = 12
-SEEN = 0.35  # Of an edge's usual step.
+STATION_PX = 3
+MOST_STATIONS = 320
+SEARCH = 0.3  # Of the diameter: how far the true edge may lie from the silhouette's.
+DUST_PX = 14  # Anything shorter that touches the outline is not followed.
+SCALLOP = 25  # A ragged edge is smoothed over so many times its jitter.
+CLEAR = 2  # Times the noise.
+SOFTER = 1.5  # An edge so many times wider than the outer ones is the flank of a highlight.
+RAGGED = 0.1  # Of the diameter: edges that stray more are no cable's.
 
 
 @dataclass(frozen=True)
 class Cable:
-    axes: Axes
     along: Array
     """Evenly spaced stations."""
     edges: Array
-    """2 x stations: where the upper or left edge, and the other, lie across the frame."""
-    seen: Array
-    """2 x stations: False where an edge was filled in from its neighbours."""
+    """2 x stations: the rows of the upper and the lower edge, without dust and scallops."""
+    in_view: Array
+    """Per station: whether both edges are inside the frame."""
+    broken: Array
+    """Per station: whether the cable is missing."""
+    diameters: Array
+    """Per station, square to the axis."""
+    diameter: float
     jitter: float
-    """How far a single measurement of an edge strays, in pixels."""
-    blur: float
-    """How many pixels the softer edge is spread over."""
+    """How far one measurement of an edge strays from the course, in pixels."""
+    looks: tuple[Edge, Edge]
+    backdrop: Array
+    """Its usual colour beside the cable."""
+    room: Array
 
-    @cached_property
-    def diameters(self) -> Array:
-        """At each station, square to the axis."""
-        centre = self.edges.mean(axis=0)
-        width = self.edges[1] - self.edges[0]
-        spacing = self.axes.length / len(self.along)
-        course = running_line(centre, np.ones(len(centre)), min(middle(width) / spacing, 30.0))
-        return np.asarray(width / np.hypot(1, np.gradient(course) / spacing))
-
-    @cached_property
-    def diameter(self) -> float:
-        return float(middle(self.diameters))
-
-    @cached_property
-    def edges_per_pixel(self) -> Array:
-        pixels = np.arange(self.axes.length)
-        return np.array([extended(pixels, self.along, edge) for edge in self.edges])
+    @property
+    def blur(self) -> float:
+        """The standard deviation of the sharper edge, since shading may soften the other."""
+        return min(look.width for look in self.looks) / math.sqrt(2 * math.pi)
 
 
-def find_cable(frame: Array) -> Cable | None:
-    return next(filter(None, map(_follow, find_bands(frame))), None)
-
-
-def _follow(band: Band) -> Cable | None:
-    axes = band.axes
-    spacing = max(4, band.diameter / 30, axes.length / 320)
-    along = axes.stations(int(axes.length / spacing))
-    guide = extended(along, band.along, band.guide)
-    reach = max(SEARCH * band.diameter, 10)
-    step = max(1, int(reach / 20))
-    blurs = np.minimum(band.blurs, band.diameter / 5)
-    rough = [
-        _track(axes, along, guide + band.edges[side], reach, step * INWARD[side], blurs[side])
-        for side in (0, 1)
+def find_cables(silhouette: Silhouette) -> list[Cable]:
+    """From top to bottom. A piece beside a whole cable counts only if it is much like it."""
+    bands = silhouette.bands[:1]
+    for band in silhouette.bands[1:]:
+        joins = _is_highlight_between(silhouette, bands[-1], band)
+        bands.append(bands.pop().joined(band) if joins else band)
+    wide = [band for band in bands if band.width + silhouette.step >= THINNEST_PX]
+    cables = [cable for band in wide if (cable := _follow(silhouette, band))]
+    if len(cables) < 2:
+        return cables
+    main = max(cables, key=lambda cable: np.count_nonzero(~cable.broken) * cable.diameter)
+    return [
+        cable
+        for cable in cables
+        if cable.jitter < 2 * main.jitter + 0.5
+        and (not cable.broken.any() or abs(cable.diameter / main.diameter - 1) < SEARCH)
+        and cable.diameter > OCCUPIED * main.diameter
     ]
-    edges = np.array([edge for edge, _ in rough])
-    in_view = _in_view(edges, guide + np.array(band.edges)[:, None], axes.breadth)
-    seen = np.array([strength > SEEN for _, strength in rough]) & in_view
-    if (
-        seen.any(axis=0).sum() < 0.85 * in_view.any(axis=0).sum()
-        or (seen.sum(axis=1) < 0.55 * in_view.sum(axis=1)).any()
-        or seen.all(axis=0).mean() < 0.1
-    ):
+
+
+def _is_highlight_between(silhouette: Silhouette, upper: Band, lower: Band) -> bool:
+    """A highlight may match the backdrop, but it is narrow, and off centre or soft."""
+    if 2 * upper.room[1] > SEARCH * (upper.width + lower.width):
+        return False
+    if abs(upper.width / lower.width - 1) > SEARCH:
+        return True
+    if not (above := _looks(silhouette, upper)) or not (below := _looks(silhouette, lower)):
+        return False
+    return min(above[1].width, below[0].width) > SOFTER * min(above[0].width, below[1].width)
+
+
+def _usable(silhouette: Silhouette, band: Band) -> Array:
+    last = len(silhouette.framed.view) - 1
+    return np.asarray(band.present & (band.edges[0] > 0) & (band.edges[1] < last))
+
+
+def _reach(silhouette: Silhouette, band: Band) -> float:
+    return max(SEARCH * band.width, 3 * silhouette.step)
+
+
+def _looks(silhouette: Silhouette, band: Band) -> tuple[Edge, Edge] | None:
+    if np.count_nonzero(usable := _usable(silhouette, band)) < 3:
         return None
-    edges = _filled(edges, seen, guide)
-    edges = _smoothed(edges, guide, spacing)
-    fine = [
-        _track(axes, along, edge, step + 4 + blur / 2, inward * (1 + int(blur / 12)), blur)[0]
-        for edge, blur, inward in zip(edges, blurs, INWARD, strict=True)
-    ]
-    measured = _filled(np.array(fine), seen, guide)
-    edges = _smoothed(measured, guide, spacing)
-    if middle(edges[1] - edges[0]) < THINNEST_PX:
-        return None
-    jitter = 1.48 * float(middle(np.abs(measured - edges), 1).max())
-    return Cable(axes, along, edges, seen, jitter, float(blurs.max()))
-
-
-def _in_view(tracked: Array, expected: Array, breadth: int) -> Array:
-    """2 x stations. An edge's own tracker cannot tell: past the border it takes the highlight."""
-    by_other = tracked[::-1] + expected - expected[::-1]
-    places = np.array([expected, by_other])
-    return np.asarray(((places > BORDER_PX) & (places < breadth - 1 - BORDER_PX)).all(axis=0))
-
-
-def _smoothed(edges: Array, guide: Array, spacing: float) -> Array:
-    """Without the detours round dust that touches the cable, at the ends too."""
-    ones = np.ones(len(guide))
-    course = running_line(guide, ones, len(guide) / 24)
-    reach = max(2, round(DUST_PX / spacing))
-    offsets = edges - course
-    # Mirroring would let a speck near an end vote twice.
-    before, after = (
-        middle(end, 1)[:, None].repeat(reach, 1)
-        for end in (offsets[:, : 3 * reach + 1], offsets[:, -3 * reach - 1 :])
+    view, reach = silhouette.framed.view, _reach(silhouette, band)
+    return usual_edges(
+        view, silhouette.along, band.edges, usable, band.room, reach, silhouette.pedestal
     )
-    medians = [running_median(edge, reach) for edge in np.hstack([before, offsets, after])]
-    steady = np.array(medians)[:, reach:-reach] + course
+
+
+def _are_clear(looks: tuple[Edge, Edge]) -> bool:
+    """Lining up sections of mere noise makes faint edges too. A rope may have one such."""
+    return any(look.step > CLEAR * look.noise + 2 for look in looks)
+
+
+def _follow(silhouette: Silhouette, band: Band) -> Cable | None:
+    view, coarse, pedestal = silhouette.framed.view, silhouette.along, silhouette.pedestal
+    breadth, length = view.shape[:2]
+    spacing = max(STATION_PX, length / MOST_STATIONS, band.width / THINNEST_PX / 4)
+    along = stations(length, max(int(length / spacing), 4))
+    usable, reach = _usable(silhouette, band), _reach(silhouette, band)
+    looks = _looks(silhouette, band)
+    if not looks or not _are_clear(looks) or any(each.step < each.noise + 2 for each in looks):
+        return None
+    expected, backdrops = expected_edges(view, along, coarse, band.edges, usable, looks, band.room)
+    traced, broken = trace_edges(view, along, expected, backdrops, looks, band.room, reach)
+    parallel = np.array([resampled(along, coarse, edge) for edge in band.course])
+    edges, in_view, diameters, jitter = _steadied(
+        traced, parallel, broken, breadth, length / len(along)
+    )
+    measured = in_view & ~broken
+    if np.count_nonzero(measured) < max(OCCUPIED * len(along) / 2, 3) or (broken[0] and broken[-1]):
+        return None
+    # Now that the sections line up, an edge is as sharp as the lens makes it.
+    some = np.flatnonzero(measured)[:: 2 * len(along) // len(coarse) or 1]
+    looks = usual_edges(
+        view, along[some], edges.take(some, 1), measured[some], band.room, reach, pedestal
+    )
+    # A rim that shading fades out is traced half way up, and the cable ends at its foot.
+    diameters += abs(looks[0].width - looks[1].width) / 2
+    diameter = _commonest(diameters[measured])
+    if diameter < THINNEST_PX - 2 or jitter > RAGGED * diameter or not _are_clear(looks):
+        return None
+    backdrop = median_section(backdrops[:, some].reshape(-1, 1, 3), np.ones(2 * len(some), bool))[0]
+    return Cable(
+        along, edges, in_view, broken, diameters, diameter, jitter, looks, backdrop, band.room
+    )
+
+
+@kernel
+def _steadied(
+    traced: Array, parallel: Array, broken: Array, breadth: int, spacing: float
+) -> tuple[Array, Array, Array, float]:
+    """The `edges`, `in_view`, `diameters` and `jitter` of a `Cable`. Corrects `broken`."""
+    dust = min(DUST_PX, (parallel[1, 0] - parallel[0, 0]) / 4)
+    count, lag = len(broken), max(int(dust / spacing + 0.5), 1)
+    seen = np.stack((traced[0] > 1, traced[1] < breadth - 2))
+    for way in (1, -1):  # A cable that has left through a long side of the frame is not broken.
+        for k in range(1, count) if way > 0 else range(count - 2, -1, -1):
+            if broken[k] and not (broken[k - way] or (seen[0, k - way] and seen[1, k - way])):
+                broken[k] = seen[0, k] = seen[1, k] = False
+    in_view = seen[0] & seen[1]
+    known, offsets, jitter = in_view & ~broken, traced - parallel, 0.0
+    usual = median(offsets[0][known]), median(offsets[1][known])
+    for side in range(2):
+        offset = offsets[side]
+        for k in range(count):
+            if broken[k] or not seen[side, k]:  # It keeps its distance from the other.
+                follows = seen[1 - side, k] and not broken[k]
+                offset[k] = usual[side] + follows * (offsets[1 - side, k] - usual[1 - side])
+        bends = np.abs(offset[2 * lag :] + offset[: -2 * lag] - 2 * offset[lag:-lag])
+        jitter = max(jitter, MAD_TO_SIGMA / np.sqrt(6) * median(bends[known[lag:-lag]]))
+    reach, present = max(int(SCALLOP * jitter / spacing), lag), broken | seen[0] | seen[1]
+    raw, edges = offsets + parallel, np.empty_like(traced)
+    for side in range(2):
+        steady = running_median(offsets[side], reach) + parallel[side]
+        # Again, about its own path: the silhouette's is only good to a row or two of its own.
+        path = running_line(steady, present, float(reach))
+        edges[side] = running_median(raw[side] - path, reach) + path
     # A turn that both edges take is the cable's own.
-    detours = edges - steady
-    steady += np.clip(0, detours.min(axis=0), detours.max(axis=0))
-    return np.array([running_line(edge, ones, max(1.0, 5 / spacing)) for edge in steady])
-
-
-def _filled(edges: Array, seen: Array, guide: Array) -> Array:
-    """An edge that cannot be seen keeps its distance from the other, or else from the guide."""
-    if seen.all():
-        return edges
-    index = np.arange(len(guide))
-
-    def bridged(values: Array, known: Array) -> Array:
-        return np.asarray(np.interp(index, index[known], values[known]))
-
-    width = bridged(running_median(edges[1] - edges[0], 2), seen[0] & seen[1])
-    upper = np.where(seen[0], edges[0], edges[1] - width)
-    upper = guide + bridged(upper - guide, seen[0] | seen[1])
-    return np.array([upper, np.where(seen[1], edges[1], upper + width)])
-
-
-def _track(
-    axes: Axes, along: Array, expected: Array, reach: float, step: int, blur: float
-) -> tuple[Array, Array]:
-    """An edge's place at each station, and its step there as a share of the usual one.
-
-    Rows are read `step` pixels apart, from the backdrop inwards.
-    """
-    scale = max(3, round(blur / abs(step) / 2))  # On a soft edge, a short filter would hop about.
-    half = int(reach / abs(step)) + scale + 1
-    top = np.rint(expected) - half * step
-    slope = slopes(axes.sections(along, top, step, 2 * half + 1), scale)
-    inside = (expected > 0) & (expected < axes.breadth - 1)
-    usual = middle(slope[inside | ~inside.any(), half - 1 : half + 2].mean(axis=1))
-    # Where most stations have no edge, noise must not be scaled up to one.
-    strength = slope @ (usual / max(float(usual @ usual), len(usual) * (FAINTEST_EDGE / 2) ** 2))
-    rows, strengths = _best_path(strength, scale)
-    return top + (rows + (scale + 1) / 2) * step, strengths
-
-
-@kernel
-def _best_path(strength: Array, scale: int) -> tuple[Array, Array]:
-    """The steady path along ridges of `strength`, near the middle row where there is a choice."""
-    count, rows = strength.shape
-    total = np.zeros((count + 1, rows), np.float32)
-    leap, leap_cost = 6, np.float32(0.06)
+    one, other = raw[0] - edges[0], raw[1] - edges[1]
+    turn = np.minimum(np.maximum(0, np.minimum(one, other)), np.maximum(one, other))
+    for side in range(2):
+        edges[side] = running_line(edges[side] + turn, present, reach / 4)
+    axis = running_line((edges[0] + edges[1]) / 2, known, count / 16)
+    diameters = edges[1] - edges[0]
     for k in range(count):
-        before, now, here = total[k], total[k + 1], strength[k]
-        now[:] = before
-        for move in range(1, min(leap + 1, rows)):
-            cost, moved, source = leap_cost * np.float32(move), now[move:], before[move:]
-            for r in range(rows - move):
-                moved[r] = max(moved[r], before[r] - cost)
-            for r in range(rows - move):
-                now[r] = max(now[r], source[r] - cost)
-        for r in range(rows):
-            # Capped, so that a highlight or a defect is no more attractive than the edge.
-            now[r] += min(here[r], 0.8) - 0.3 * abs(r - rows // 2) / rows
-    places, strengths = np.empty(count), np.empty(count)
-    row = greatest(total[count])
-    for k in range(count - 1, -1, -1):
-        best, came = -1e30, row
-        for r in range(max(row - leap, 0), min(row + leap + 1, rows)):
-            if total[k + 1, r] - leap_cost * abs(r - came) > best:
-                best, row = total[k + 1, r] - leap_cost * abs(r - came), r
-        places[k], strengths[k] = _outer_flank(strength[k], row, scale)
-    return places, strengths
+        before, after = max(k - 1, 0), min(k + 1, count - 1)
+        diameters[k] /= np.hypot(1, (axis[after] - axis[before]) / (after - before) / spacing)
+    return edges, in_view, diameters, jitter
 
 
-@kernel
-def _outer_flank(values: Array, row: int, scale: int) -> tuple[float, float]:
-    """Where the ridge that `row` lies on falls to half its height, outwards; and that height.
-
-    Shading and marks shift a soft edge's steepest point, but hardly its outer flank.
-    """
-    for step in (1, -1):
-        for _ in range(scale):
-            if 0 <= row + step < len(values) and values[row + step] > values[row]:
-                row += step
-    height = values[row]
-    level = min(height, 1.2) / 2
-    while row > 0 and values[row - 1] > level > 0:
-        row -= 1
-    if row == 0 or level <= 0:
-        return float(row), float(height)
-    return float(row - (values[row] - level) / (values[row] - values[row - 1])), float(height)
+def _commonest(diameters: Array) -> float:
+    """The median, unless a blob makes up much of the frame: then that of the steadiest part."""
+    usual = median(diameters)
+    if quantile(diameters, 1 - OCCUPIED / 2) - quantile(diameters, OCCUPIED / 2) < SEARCH * usual:
+        return usual
+    ranked = np.sort(diameters)
+    span = max(int(OCCUPIED / 2 * len(ranked)), 1)
+    return float(ranked[(ranked[span:] - ranked[:-span]).argmin() + span // 2])

@@ -1,19 +1,39 @@
-"""The one way from a frame to a verdict: locate, flatten, cluster, outline, judge."""
+"""The one way from a frame to a verdict, taught or not."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from algorithms import Algorithm, warm_up
-from inspector.detection.bulges import score_bulges
-from inspector.detection.framing import CannotJudge, Framed, frame_of
-from inspector.detection.regions import find_regions
-from inspector.detection.result import Image, Inspection, Verdict
-from inspector.detection.scene import Scene, Stopwatch
+from inspector.detection import quality
+from inspector.detection.findings import Findings, measure
+from inspector.detection.framing import frame_of
+from inspector.detection.marks import CANDIDATE
+from inspector.detection.outline import outline_faults
+from inspector.detection.regions import draw_regions, texture_seeds
+from inspector.detection.result import Array, CannotJudge, Image, Inspection, Verdict
+from inspector.detection.scene import Scene, Stopwatch, locate, two_classes
 from inspector.detection.score_map import frame_scores
 from inspector.detection.settings import Limits, View
-from inspector.detection.suspects import Suspects, marked_suspects
+from inspector.detection.strip import Strip
 from inspector.detection.taught.recipe import Recipe
+
+JUST_PASSING = 0.999
+BEYOND_DOUBT = 2.0  # A defect of this score stands even in a frame too poor to pass.
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Of one cable, or of the surface."""
+
+    scene: Scene
+    findings: list[Findings]
+    evidence: Array
+    """Per cell of the strip."""
+    score: float
+    """The highest of all that did not become a finding."""
+    blindness: str | None
+    """Why it cannot pass."""
 
 
 @dataclass(frozen=True)
@@ -28,66 +48,143 @@ class Detector:
     def inspect(self, image: Image, *, score_map: bool = False) -> Inspection:
         watch = Stopwatch()
         try:
-            inspection = self._judge(image, watch, score_map)
+            strips = locate(frame_of(image, self.view), self._product(), self.algorithm, watch)
+            judgements = [self.judge(strip, watch) for strip in strips]
         except CannotJudge as reason:
-            inspection = Inspection.refused(str(reason))
-        return replace(inspection, stage_seconds=watch.seconds)
+            return replace(Inspection.refused(str(reason)), stage_seconds=watch.seconds)
+        inspection = replace(
+            self._verdict(judgements, image.shape[:2]), stage_seconds=watch.seconds
+        )
+        watch.lap("regions")
+        if score_map and inspection.score is not None:
+            parts = [(each.scene.strip, each.evidence) for each in judgements]
+            return replace(inspection, score_map=frame_scores(parts, inspection, image))
+        return inspection
 
     def warm_up(self) -> None:
         """Compile or load every kernel, so that no real frame waits for that."""
-        warm_up(self.algorithm)
+        warm_up(two_classes(self.algorithm))
         cable = np.full((240, 640, 3), 40, np.uint8)
         cable[40:200] = 180
-        cable[90:190, 300:560] = cable[40:52, 60:120] = 40
+        stranded = np.where(np.arange(640)[:, None] % 40 < 15, cable // 2 + 20, cable)
+        cable[90:150, 300:360] = cable[40:52, 60:120] = 40
         for recipe in (None, self.recipe) if self.recipe else (None,):
-            Detector(self.algorithm, Limits(), View(), recipe).inspect(cable)
+            for image in (cable, stranded, cable[60:180]):
+                Detector(self.algorithm, Limits(), View(product="auto"), recipe).inspect(image)
 
-    def _judge(self, image: Image, watch: Stopwatch, score_map: bool) -> Inspection:
+    def judge(self, strip: Strip, watch: Stopwatch) -> Judgement:
         recipe, sensitivity = self.recipe, self.limits.sensitivity
-        framed = frame_of(image, self.view)
-        product = recipe.product if recipe else self.view.product
-        if self.view.product not in ("auto", product):
-            raise CannotJudge(
-                f"the recipe is for a {product}, the camera for a {self.view.product}"
+        scene = Scene.of(strip, recipe.reference if recipe else None, sensitivity, watch)
+        findings, evidence, score = self.surface_faults(scene, watch)
+        if strip.cable:
+            strictness = sensitivity / (recipe.outline_limit if recipe else 1)
+            faults, worst = outline_faults(strip, scene.sound, strictness)
+            # On a textured cable the outline is ragged, and short of a fault it says little.
+            findings, score = (
+                findings + faults,
+                score if recipe and recipe.texture else max(score, worst),
             )
-        scene = Scene.of(framed, product, self.algorithm, watch)
-        marks = recipe.marks(scene, sensitivity) if recipe else scene.marks(sensitivity)
+        if recipe:
+            findings += recipe.changes(scene, sensitivity)
+        return Judgement(scene, findings, evidence, score, self._blindness(scene))
+
+    def surface_faults(self, scene: Scene, watch: Stopwatch) -> tuple[list[Findings], Array, float]:
+        """The regions, the evidence for each cell, and the highest score outside the regions."""
+        recipe, sensitivity = self.recipe, self.limits.sensitivity
+        texture = fine = None if recipe else scene.repetition
+        if recipe and recipe.texture:
+            texture, fine = recipe.texture.evidence(scene.strip)
+        weight = sensitivity * (recipe.marks_weight if recipe else texture is None)
+        evidence = scene.marks.evidence * np.float32(weight)
+        seeds, excused = evidence >= CANDIDATE, None
+        if recipe and recipe.patterns and seeds.any():
+            excused = recipe.patterns.excused(scene, seeds, recipe.gain(scene))
+            seeds &= ~excused
+            evidence[excused] = 0
+        score = min(float(evidence.max()), CANDIDATE)
+        if texture is not None and fine is not None:
+            texture = texture * np.float32(sensitivity)
+            score, evidence = max(score, float(texture.max())), np.maximum(evidence, texture)
+            seeds |= texture_seeds(texture, fine * np.float32(sensitivity))
         watch.lap("score")
+        if not seeds.any():
+            return [], evidence, score
+        regions = draw_regions(scene, seeds, excused, texture, weight, two_classes(self.algorithm))
+        return [regions], evidence, score
 
-        score, suspects, cable = float(marks.scores.max()), [], scene.strip.cable
-        if score >= 1:
-            suspects.append(marked_suspects(scene.strip, scene.residual, marks))
-        if cable:
-            leniency = recipe.outline_limit if recipe else 1
-            bulges = score_bulges(cable, framed.ignored, sensitivity / leniency)
-            score = max(score, float(np.abs(bulges.scores).max()))
-            suspects += bulges.suspects() if score >= 1 else []
-        inspection = Inspection(
-            Verdict.PASS,
-            score,
-            product="cable" if cable else "surface",
-            diameter_px=round(cable.diameter, 2) if cable else None,
+    def _product(self) -> str:
+        named = self.view.product
+        if self.recipe is None:
+            return named or "cable"
+        if named not in (None, "auto", self.recipe.product):
+            raise CannotJudge(
+                f"the recipe is for a {self.recipe.product}, the camera for a {named}"
+            )
+        return self.recipe.product
+
+    def _blindness(self, scene: Scene) -> str | None:
+        if problem := quality.optical_problem(scene.strip, scene.sound):
+            return problem
+        if self.recipe:
+            return self.recipe.blindness(scene)
+        if scene.repetition is not None:
+            return None
+        if scene.is_rough:
+            return quality.TOO_ROUGH
+        return quality.noise_problem(scene.quality, 1)
+
+    def _verdict(self, judgements: list[Judgement], shape: tuple[int, ...]) -> Inspection:
+        seen = self._described([each.scene for each in judgements])
+        parts = [part for each in judgements for part in each.findings]
+        found = measure(Findings.joined(parts), self.limits.min_defect_px) if parts else None
+        score = max(
+            min(max(each.score for each in judgements), JUST_PASSING), found.score if found else 0
         )
-        if suspects:
-            inspection = self._outlined(inspection, Suspects.joined(suspects), framed, image)
-        watch.lap("regions")
-        if score_map:
-            return replace(inspection, score_map=frame_scores(scene, marks, inspection, image))
-        return inspection
-
-    def _outlined(
-        self, passing: Inspection, suspects: Suspects, framed: Framed, image: Image
-    ) -> Inspection:
-        found = find_regions(suspects, self.algorithm, self.limits.min_defect_px, framed.origin)
-        if not found.count:
-            return replace(passing, score=found.score)
-        mask = np.zeros(image.shape[:2], np.uint8)
+        blindness = next((each.blindness for each in judgements if each.blindness), None)
+        if self.recipe and (count := len(seen.diameters_px)) < self.recipe.cables:
+            blindness = (
+                f"a cable is missing: {count} in view, and the recipe has {self.recipe.cables}"
+            )
+        if blindness and score < BEYOND_DOUBT:
+            # Sudden roughness is a change of finish, which the daemon can tell.
+            appearances = seen.appearances if blindness == quality.TOO_ROUGH else ()
+            return replace(
+                seen,
+                reason=blindness,
+                product=None,
+                diameter_px=None,
+                diameters_px=(),
+                appearances=appearances,
+            )
+        if not found or not found.count:
+            return replace(seen, verdict=Verdict.PASS, score=score)
+        mask = np.zeros(shape, np.uint8)
         mask[found.y, found.x] = 255
         return replace(
-            passing,
+            seen,
             verdict=Verdict.DEFECT,
-            score=found.score,
+            score=score,
             regions=found.regions,
             region_count=found.count,
             mask=mask,
+        )
+
+    def _described(self, scenes: list[Scene]) -> Inspection:
+        """With its measures, and no verdict yet."""
+        diameters = tuple(
+            round(each.strip.cable.diameter, 2) for each in scenes if each.strip.cable
+        )
+        brightness, sharpness, _ = scenes[0].quality
+        (left, top, *_), (*_, right, bottom) = scenes[0].strip.corners(), scenes[-1].strip.corners()
+        return Inspection(
+            Verdict.NOT_INSPECTED,
+            product="cable" if diameters else "surface",
+            diameter_px=max(diameters, default=None),
+            diameters_px=diameters,
+            brightness=round(brightness, 3),
+            sharpness=sharpness and round(sharpness, 3),
+            appearances=()
+            if self.recipe and self.recipe.usual
+            else tuple(each.appearance for each in scenes),
+            extent=(left, top, right - left + 1, bottom - top + 1),
         )

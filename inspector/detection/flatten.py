@@ -1,190 +1,189 @@
-"""What this frame would look like if its product were sound, and how it differs from that."""
+"""What a strip would look like if its product were sound."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from algorithms import Algorithm, kernel, segment
-from inspector.detection.framing import CannotJudge
-from inspector.detection.light import follow_sheen, light_bands, smooth_light
-from inspector.detection.lines import without_lines
-from inspector.detection.result import Array
-from inspector.detection.sampling import Axes
-from inspector.detection.series import middle, quantile
-from inspector.detection.stains import soft_stains
+from algorithms import kernel
+from inspector.detection.light import gradual_part
+from inspector.detection.result import Array, CannotJudge
+from inspector.detection.sampling import cell, distance, grey, row_of, sections, stations
+from inspector.detection.series import median, median_section, quantile
 from inspector.detection.strip import Strip
 
-ZERO = 128  # A residual of nothing, in 8 bits.
-CLASSES_APART = 20.0
-GLITTER = 0.4
-PEDESTAL = 24.0  # Keeps ratios of dark pixels steady.
+KNOT_PX = 12
+MOST_KNOTS = 48
+LIGHT_ROWS = 32
+WHITE_SHARE = 0.3  # Gloss and stray light grow with the lamp, however dark the product is.
+GRADUAL = 0.07  # In units: the most that light changes from one knot to the next.
+SHEEN_DIAMETERS = 0.6  # How far along a cable its light is smoothed.
+SMOOTH_ENOUGH = 1.3  # Times the roughness of the smoothest tenth of the sections.
+LINE_PX = 4  # The widest line along the whole frame that is not taken for shading.
+LINE_SHAPE = 0.7
+
+BLACK = np.zeros(3, np.float32)
+
+Reference = Callable[[Array, Array], Array]
+"""From a cable's sections and its own profile to the nearest sound profile."""
 
 
-@dataclass(frozen=True)
-class Survey:
-    """The strip on a coarse grid, with the part of the light that a simple model explains."""
+class Sound(NamedTuple):
+    """A sound pixel is `profile + unit * light`, give or take the `slack`."""
 
-    cells: Array
-    """Rows x knots x channels. A cable keeps all its rows."""
-    visible: Array
-    base: Array
-
-    @cached_property
-    def flattened(self) -> Array:
-        return _coarse(self.cells - self.base)
-
-
-@dataclass(frozen=True)
-class Model:
-    """The sound product: a value for every column, and for every `rows_each` rows."""
-
-    expected: Array
-    rows_each: int
+    profile: Array
+    """Rows x 3."""
+    unit: Array
+    """Per row: the brightness of which a contrast is a share. Exposure drops out of that share."""
+    light: Array
+    """Knots x fewer rows x 3."""
     slack: Array
-    """Strip rows x 2: how much darker and lighter a pixel may be, as it may be misplaced."""
-
-    def residual(self, strip: Strip, limit: float) -> Array:
-        """Pixels less the model, about `ZERO`, cut off at `limit` so that impulses weigh little."""
-        residual = _residual(
-            strip.pixels, self.expected, self.rows_each, self.slack, min(int(limit), 127)
-        )
-        if strip.hidden is not None:
-            residual[strip.hidden] = ZERO
-        return residual
+    """Rows x 2: how much darker and lighter a pixel may be, as it may be misplaced."""
+    shown: Array
+    """Rows x 3: the profile that the frame itself shows."""
+    white: float
+    """The brighter of the product's bright side and the backdrop."""
 
 
-def survey(strip: Strip) -> Survey:
-    rows, length = strip.pixels.shape[:2]
-    knots = int(np.clip(length // 12, 4, 40 if strip.cable is None else 64))
-    count = rows if strip.cable else min(rows, 5 * 24)
-    axes, step = Axes(strip.pixels), rows / count
-    along = axes.stations(knots)
-    top = np.full(knots, (step - 1) / 2)
-    cells = axes.sections(along, top, step, count, max(1, length // knots // 5)).swapaxes(0, 1)
-    cells = np.ascontiguousarray(cells)
-    visible = np.ones((count, knots), bool)
+def sound_product(strip: Strip, reference: Reference | None = None) -> Sound:
+    cable, length = strip.cable, strip.length
+    along = stations(length, min(max(length // KNOT_PX, LINE_PX), MOST_KNOTS))
+    rows = strip.rows if cable else min(strip.rows, 3 * LIGHT_ROWS)
+    scale = strip.rows / rows
+    top, step = strip.top[along] + (scale - 1) / 2, strip.step[along] * scale
+    cells = sections(strip.framed.view, along, top, step, rows, length // len(along) // 6 or 1)
+    visible = np.ones(cells.shape[:2], bool)
     if strip.hidden is not None:
-        visible = ~strip.hidden[(np.arange(count) * step).astype(int)][:, along]
-    if strip.cable is None:
-        coarse = _coarse(cells)
-        light = _resized(smooth_light(coarse, _coarse_rows(visible)), cells.shape)
-        return Survey(cells, visible, light + light_bands(cells - light))
-    visible[: strip.rim] = visible[-strip.rim :] = False
-    return Survey(cells, visible, _cable_base(cells, visible, strip.rim))
-
-
-def sound_level(surveyed: Survey, algorithm: Algorithm) -> Array:
-    """Cluster the flattened frame. The larger class is sound, unless both are much the same."""
-    flattened, visible = surveyed.flattened, _coarse_rows(surveyed.visible)
-    everywhere = visible.all()
-    colours = flattened.reshape(visible.size, -1).compress(visible.ravel(), 0)
-    if not len(colours):
-        raise CannotJudge("the areas to ignore leave none of the product in view")
-    shown = flattened if everywhere else np.where(visible[:, :, None], flattened, middle(colours))
-    # Noise has no classes to converge on, and real classes are apart after a few steps.
-    steps = min(algorithm.max_iterations, 4)
-    classes = segment(shown[:, :, ::-1] + ZERO, algorithm, max_iterations=steps)
-    labels = classes.labels[visible]
-    larger = classes.centres[np.bincount(labels).argmax()]
-    alike = np.abs(classes.centres - larger).max(axis=1) < CLASSES_APART
-    return np.asarray(middle(colours.compress(alike.take(labels), 0)))
-
-
-def sound_model(strip: Strip, surveyed: Survey, level: Array) -> Model:
-    rows, length, channels = strip.pixels.shape
-    knots = surveyed.cells.shape[1]
-    # Sheen changes slowly along a cable and quickly across it.
-    reach = np.clip(0.8 * rows / length, 1 / 24, 1 / 7) if strip.cable else 1 / 12
-    sigmas = (float(reach * knots), 0.5 if strip.cable else 2.0)
-    unexplained, visible = surveyed.flattened - level, _coarse_rows(surveyed.visible)
-    stained = soft_stains(unexplained, visible, length / knots * len(visible) / rows)
-    sheen = follow_sheen(unexplained, visible & ~stained, sigmas)
-    grid = surveyed.base + _resized(sheen + level, surveyed.base.shape)
-    rows_each = 1 if strip.cable else 1 + rows // 256
-    levels = cv2.add(grid, 0.0, dtype=cv2.CV_8U)
-    expected = _resized(levels, (-(-rows // rows_each), length, channels))
-    slack = _slack(middle(grid, 1), sheen, strip) if strip.cable else np.zeros((rows, 2), np.uint8)
-    return Model(expected, rows_each, slack)
-
-
-def _resized(grid: Array, shape: tuple[int, ...]) -> Array:
-    return cv2.resize(grid, (shape[1], shape[0])).reshape(shape)
-
-
-def _coarse_rows(grid: Array) -> Array:
-    count = min(len(grid) // 2, 32)
-    return grid.take(((np.arange(count) + 0.5) * len(grid) / count).astype(int), 0)
-
-
-def _coarse(grid: Array) -> Array:
-    """Fewer rows, each a median of seven, so that a thin line along the product leaves no trace."""
-    rows = _coarse_rows(np.arange(len(grid)))
-    spread = max(1, len(grid) // len(rows) // 6)
-    sevens = (rows + spread * np.arange(-3, 4)[:, None]).clip(0, len(grid) - 1)
-    return np.asarray(middle(grid.take(sevens, 0)))
-
-
-def _cable_base(cells: Array, visible: Array, rim: int) -> Array:
-    """One profile across the cable, times one gentle gain along it."""
-    shown = visible[rim:-rim].mean(axis=0) > 0.5
-    shown |= ~shown.any()
-    lifted = cells + np.float32(PEDESTAL)
-    face = _coarse(lifted[rim:-rim])
-    usual = middle(face.compress(shown, 1), 1)[:, None]
-    brightness = middle(face / usual)
-    # A long blot may fill most of a row, or of a section. Its sections are rougher than sound ones.
-    shape = face / brightness
-    roughness = np.abs(np.diff(shape, 2, axis=0)).sum(axis=(0, 2))
-    smoothest = shown & (roughness <= quantile(roughness[shown], 0.25))
-    misfit = np.sqrt(((shape - middle(shape[:, smoothest], 1)[:, None]) ** 2).mean(axis=(0, 2)))
-    plain = shown & (misfit <= 1.3 * quantile(misfit[shown], 0.25) + 3)
-    knots = np.flatnonzero(plain)
-    between = np.arange(knots[0], knots[-1] + 1)
-    for channel in brightness.T:
-        channel[between] = np.interp(between, knots, channel[knots])
-    brightness *= usual.mean(axis=0)
-    light = smooth_light(brightness[None], shown[None])
-    light += middle((brightness - light[0])[plain])
-    gain = np.maximum(light / usual.mean(axis=0), 0.1)
-    evenly_lit = (lifted.reshape(len(cells), -1) / gain.ravel()).reshape(cells.shape)
-    profile = middle(evenly_lit.compress(plain, 1), 1)
-    profile[rim:-rim] = without_lines(profile[rim:-rim], evenly_lit[rim:-rim], shown)
-    planes = [np.multiply.outer(p, g) - PEDESTAL for p, g in zip(profile.T, gain.T, strict=True)]
-    return np.atleast_3d(cv2.merge(planes))
-
-
-def _slack(profile: Array, sheen: Array, strip: Strip) -> Array:
-    """A pixel may look like the rows next to its own. The rim may look like anything."""
-    assert strip.cable
-    rows = np.arange(len(profile))
-    reach = max(0.7 + strip.cable.jitter, 1)
-    near_edge = np.minimum(rows, rows[::-1]) < strip.rim + strip.margin + 1.5 * strip.cable.blur
-    further = min(reach + 0.1 * strip.cable.blur, 0.04 * strip.cable.diameter)
-    shift = (reach + near_edge * further) * np.array([-1, 1])[:, None]
-    changes = np.array([np.interp(rows + shift, rows, c) - c for c in profile.T])
-    slack = np.column_stack([-changes.min(axis=(0, 1)), changes.max(axis=(0, 1))])
-    # Gloss that comes and goes also glitters.
-    gloss = np.ptp(sheen.mean(axis=2), axis=1)[:, None]
-    slack += GLITTER * np.maximum(_resized(gloss, (len(rows), 1)) - 12, 0)
-    slack[: strip.rim] = slack[-strip.rim :] = 255
-    return np.asarray(slack.clip(0, 255), np.uint8)
+        visible[:] = ~strip.hidden[stations(strip.rows, rows)][:, along].T
+        if not visible.any():
+            raise CannotJudge("the areas to ignore leave none of the product in view")
+    if cable is None:
+        profile = np.sort(cells[visible], 0)[np.count_nonzero(visible) // 2, None].repeat(
+            strip.rows, 0
+        )
+        return _lit(
+            cells, visible, profile, profile, 0.0, 0.0, 0, 0, len(along) / 8, LIGHT_ROWS / 8
+        )
+    shown = _own_profile(cells, visible)
+    profile = (
+        reference(cells, shown)
+        if reference
+        else _without_lines(shown, strip.face.start - 1, strip.face.stop + 1)
+    )
+    reach = min(SHEEN_DIAMETERS * cable.diameter / length, 1 / 4) * len(along)
+    return _lit(
+        cells,
+        visible,
+        shown,
+        profile,
+        distance(cable.backdrop, BLACK),
+        0.5 + 2 * cable.jitter,
+        *strip.rims,
+        reach,
+        0.5,
+    )
 
 
 @kernel
-def _residual(pixels: Array, expected: Array, rows_each: int, slack: Array, limit: int) -> Array:
-    residual = np.empty_like(pixels)
-    byte = np.uint8
-    most = byte(limit)
-    for r in range(len(pixels)):
-        row, model, out = pixels[r].ravel(), expected[r // rows_each].ravel(), residual[r].ravel()
-        darker, lighter = slack[r, 0], slack[r, 1]
-        for j in range(len(row)):
-            # Saturating byte arithmetic, spelt so that the compiler recognises it.
-            top = max(row[j], model[j])
-            over, under = byte(top - model[j]), byte(top - row[j])
-            over = min(byte(max(over, lighter) - lighter), most)
-            under = min(byte(max(under, darker) - darker), most)
-            out[j] = ZERO + over - under
-    return residual
+def _own_profile(cells: Array, visible: Array) -> Array:
+    """The median of the smoother sections: whatever marks a cable makes its section rougher."""
+    count, rows = visible.shape
+    levels, roughness, seen = np.zeros(min(rows, LIGHT_ROWS)), np.zeros(count), np.zeros(count)
+    size = rows // len(levels)
+    for k in range(count):
+        for n in range(len(levels)):
+            levels[n] = 0
+            for r in range(n * rows // len(levels), n * rows // len(levels) + size):
+                levels[n], seen[k] = levels[n] + grey(cell(cells, k, r)), seen[k] + visible[k, r]
+            if n > 3 and n + 2 < len(levels):
+                roughness[k] += abs(levels[n] - 2 * levels[n - 1] + levels[n - 2])
+    whole = seen >= min(median(seen[seen > 0]), max(seen))
+    smooth = roughness <= SMOOTH_ENOUGH * quantile(roughness[whole], 1 / 10) + WHITE_SHARE * median(
+        levels
+    )
+    return median_section(cells, whole & smooth)
+
+
+@kernel
+def _without_lines(shown: Array, first: int, last: int) -> Array:
+    """Narrow dark lines are bridged. A groove between two cores is not: it goes on widening."""
+    profile, reach = shown.copy(), LINE_PX + len(shown) // 100
+    levels = shown[:, 0] + shown[:, 1] + shown[:, 2]
+    for r in range(first + 1, last - 1):
+        before, after = max(r - reach, first), min(r + reach + 1, last)
+        wall = min(max(levels[before:r]), max(levels[r + 1 : after]))
+        far = min(
+            max(levels[max(r - 3 * reach, first) : r]),
+            max(levels[r + 1 : min(r + 3 * reach + 1, last)]),
+        )
+        if wall - levels[r] > max(LINE_SHAPE * (far - levels[r]), GRADUAL * wall):
+            for channel in range(3):
+                profile[r, channel] = min(
+                    max(shown[before:r, channel]), max(shown[r + 1 : after, channel])
+                )
+    return profile
+
+
+@kernel
+def _lit(
+    cells: Array,
+    visible: Array,
+    shown: Array,
+    profile: Array,
+    backdrop: float,
+    misplaced: float,
+    first_rim: int,
+    last_rim: int,
+    along: float,
+    across: float,
+) -> Sound:
+    rows, count = len(profile), min(cells.shape[1], LIGHT_ROWS)
+    levels = np.empty(rows, np.float32)
+    for r in range(rows):
+        levels[r] = distance(row_of(profile, r), BLACK)
+    white = max(quantile(levels[:: rows // 64 + 1].copy(), 0.9), backdrop, 1.0)
+    unit = levels + np.float32(WHITE_SHARE * white)
+    departures = np.empty((len(cells), count, 3), np.float32)
+    usable = np.empty(departures.shape[:2], np.bool_)
+    sampled, three = cells.shape[1], np.empty(3, np.float32)
+    apart = (sampled + count) // (3 * count)
+    for n in range(count):
+        middle, r = (2 * n + 1) * sampled // (2 * count), (2 * n + 1) * rows // (2 * count)
+        beside = max(middle - apart, 0), middle, min(middle + apart, sampled - 1)
+        for k in range(len(cells)):
+            usable[k, n] = visible[k, middle] and first_rim <= r < rows - last_rim
+            for c in range(3):
+                # A median across, or a faint line along the product would pass for light.
+                for j, row in enumerate(beside):
+                    three[j] = cells[k, row, c] - profile[row * rows // sampled, c]
+                low, high = min(three[0], three[1]), max(three[0], three[1])
+                departures[k, n, c] = max(low, min(high, three[2])) / unit[r]
+    slack = np.zeros((rows, 2), np.float32)
+    for r in range(rows if misplaced else 0):
+        for other in (max(r - 1, 0), min(r + 1, rows - 1)):
+            for channel in range(3):
+                change = misplaced * (profile[other, channel] - profile[r, channel])
+                slack[r, 0], slack[r, 1] = max(slack[r, 0], -change), max(slack[r, 1], change)
+    return Sound(
+        profile, unit, gradual_part(departures, usable, GRADUAL, along, across), slack, shown, white
+    )
+
+
+@kernel
+def light_at(sound: Sound, row: float, column: float, length: int, out: Array) -> None:
+    """Fill three channels with the light at one place of the strip."""
+    light = sound.light
+    knots, rows = light.shape[:2]
+    along = min(max((column + 0.5) * knots / length - 0.5, 0.0), knots - 1.0)
+    across = min(max((row + 0.5) * rows / len(sound.unit) - 0.5, 0.0), rows - 1.0)
+    k, n = min(int(along), knots - 2), min(int(across), rows - 2)
+    right, down = np.float32(along - k), np.float32(across - n)
+    for c in range(3):
+        upper = light[k, n, c] + right * (light[k + 1, n, c] - light[k, n, c])
+        lower = light[k, n + 1, c] + right * (light[k + 1, n + 1, c] - light[k, n + 1, c])
+        out[c] = upper + down * (lower - upper)
+
+
+@kernel
+def beyond_slack(difference: float, darker: float, lighter: float) -> float:
+    return difference - min(max(difference, -darker), lighter)

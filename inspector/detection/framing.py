@@ -1,32 +1,53 @@
 """The part of a frame that is to be judged, or the reason why none can be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from algorithms import kernel
-from inspector.detection.pixels import to_8bit
-from inspector.detection.result import Array, Image
-from inspector.detection.series import middle
+from inspector.detection.pixels import normalised
+from inspector.detection.result import Array, CannotJudge, Image
 from inspector.detection.settings import View
+
+Place = TypeVar("Place", int, Array)
 
 SMALLEST_PX = 24
 DEEPEST_BORDER = 6
-DARK = 16  # Grey levels.
-WHITE = 252
-
-
-class CannotJudge(Exception):
-    """The message is the result's reason."""
+BLANK = 0.3  # Of the way from black, or from white, to the picture further in.
 
 
 @dataclass(frozen=True)
 class Framed:
     pixels: Array
-    """Height x width x channels, 8-bit and contiguous."""
+    """Height x width x 1 or 3 channels, 8-bit: a part of the frame, not a copy."""
     origin: tuple[int, int]
     """The x and y of its first pixel in the whole frame."""
     ignored: Array | None
+    full_scale: float
+    """The level at which the camera saturates. Above 255 where a deep frame was stretched."""
+    upright: bool = False
+    """Whether the product runs along the columns."""
+
+    @property
+    def view(self) -> Array:
+        """With three channels, and the product along the rows."""
+        pixels = self.turned(self.pixels)
+        if pixels.shape[2] == 3:
+            return pixels
+        return as_strided(pixels, (*pixels.shape[:2], 3), (*pixels.strides[:2], 0))
+
+    def turned(self, picture: Array) -> Array:
+        return picture.swapaxes(0, 1) if self.upright else picture
+
+    def facing(self, *, upright: bool) -> "Framed":
+        return replace(self, upright=upright)
+
+    def to_frame(self, along: Place, across: Place) -> tuple[Place, Place]:
+        """As x and y of the whole frame."""
+        x, y = (across, along) if self.upright else (along, across)
+        return x + self.origin[0], y + self.origin[1]
 
 
 def frame_of(image: Image, view: View) -> Framed:
@@ -40,52 +61,39 @@ def frame_of(image: Image, view: View) -> Framed:
         raise CannotJudge(f"roi {[x, y, width, height]} reaches outside the {size} frame")
     if min(width, height) < SMALLEST_PX:
         raise CannotJudge(f"too small: {width}x{height}, under {SMALLEST_PX} pixels on a side")
-    whole = np.require(np.atleast_3d(to_8bit(image)), requirements=["C", "W"])
-    top, bottom, left, right = _blank_borders(whole, x, y, width, height).tolist()
-    rows, columns = slice(y + top, y + height - bottom), slice(x + left, x + width - right)
-    pixels = np.ascontiguousarray(whole[rows, columns, :3])
+    chosen = np.atleast_3d(image)[y : y + height, x : x + width, :3]
+    pixels, full_scale = normalised(chosen, view.bit_depth)
+    rows, columns = pixels[:, 1:], pixels[1:].swapaxes(0, 1)
+    top, bottom, left, right = map(_blank_rows, (rows, rows[::-1], columns, columns[::-1]))
+    pixels = pixels[top : height - bottom, left : width - right]
     x, y = x + left, y + top
     ignored = np.zeros(pixels.shape[:2], bool) if view.ignore else None
     if ignored is not None:
         for ax, ay, wide, high in view.ignore:
             down, across = np.maximum([[ay - y, ay + high - y], [ax - x, ax + wide - x]], 0)
             ignored[slice(*down), slice(*across)] = True
-    return Framed(pixels, (x, y), ignored)
-
-
-def check_light(pixels: Array, backdrop: Array | None = None) -> None:
-    """Refuse a product that is washed out, or dark with nothing lit beside it."""
-    colour = _usual_colour(pixels)
-    if colour.min() >= WHITE:
-        raise CannotJudge("washed out: most of the product is pure white")
-    if colour.max() < DARK and (backdrop is None or _usual_colour(backdrop).max() < DARK):
-        raise CannotJudge("too dark: the lamp is off, or nothing is in view")
-
-
-def _usual_colour(pixels: Array) -> Array:
-    sample = pixels[:: len(pixels) // 24 + 1, :: pixels.shape[1] // 24 + 1]
-    return np.asarray(middle(sample.reshape(-1, pixels.shape[2]).astype(np.int32)))
+        if ignored.all():
+            raise CannotJudge("the areas to ignore leave nothing in view")
+    return Framed(pixels, (x, y), ignored, full_scale)
 
 
 @kernel
-def _blank_borders(pixels: Array, x: int, y: int, width: int, height: int) -> Array:
-    """How many rows a camera left blank at the top, bottom, left and right of an area.
+def _blank_rows(pixels: Array) -> int:
+    """How many rows to leave out at the top: those that a camera left blank, and their smear.
 
-    Each counts one more, which compression may have smeared.
+    The outermost row always goes, as resizing leaves half of a blank one there.
     """
-    depths, means = np.zeros(4, np.int64), np.empty(DEEPEST_BORDER + 2)
-    for side in range(4):
-        length, breadth = (width, height) if side < 2 else (height, width)
-        places = range(0, length, length // 200 + 1)
-        for depth in range(len(means)):
-            across, total = breadth - 1 - depth if side % 2 else depth, 0.0
-            for along in places:
-                row, column = (across, along) if side < 2 else (along, across)
-                for channel in range(min(pixels.shape[2], 3)):
-                    total += pixels[y + row, x + column, channel]
-            means[depth] = total / (len(places) * min(pixels.shape[2], 3))
-        blank = 0
-        while means[blank] < 0.75 * means[-1] or 255 - means[blank] < 0.5 * (255 - means[-1]):
-            blank += 1
-        depths[side] = min(blank + (blank > 0), breadth // 8)
-    return depths
+    means, places = (
+        np.zeros(DEEPEST_BORDER + 2),
+        range(0, pixels.shape[1], pixels.shape[1] // 64 + 1),
+    )
+    for depth in range(len(means)):
+        for x in places:
+            for channel in range(pixels.shape[2]):
+                means[depth] += pixels[depth, x, channel] / (len(places) * pixels.shape[2])
+    blank = 0
+    for depth in range(1, DEEPEST_BORDER + 1):
+        lit = means[depth + 1]
+        if max(means[:depth]) < BLANK * lit or 255 - min(means[:depth]) < BLANK * (255 - lit):
+            blank = depth
+    return int(min(blank + 1 + (blank > 0), len(pixels) // DEEPEST_BORDER))

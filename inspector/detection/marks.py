@@ -1,204 +1,209 @@
-"""Scoring a residual: how far does each cell stand out from this surface's noise?"""
+"""Evidence on a plain product: how far each cell stands out from its flattened surroundings."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
 
 from algorithms import kernel
-from inspector.detection.flatten import ZERO
+from inspector.detection.flatten import Sound, beyond_slack
 from inspector.detection.result import Array
-from inspector.detection.series import middle
+from inspector.detection.series import MAD_TO_SIGMA, median
+from inspector.detection.strip import CELL, Strip
 
-CELL = 4
-FAINTEST = 24.0  # Grey levels. Sheen and handling marks on real, sound cable reach about 20.
-FAINTEST_TINT = 18.0
-CUT_OFF = 2.1  # Of the faintest defect: no single pixel counts for more.
-SIGMAS = 7.0  # Gaussian noise gets this far once in 10^11 places.
-TEMPLATE_REACH = 7
+FAINTEST = 0.1  # In `Sound.unit`: the contrast that a small mark needs.
+SIGMAS = 9.0  # And in this product's own variation over one cell.
+TINT = 1.5  # Colour alone needs so much more: it is blurred by cameras and by JPEG.
+CUT_OFF = 2.0  # In limits. No pixel counts for more, so that impulses weigh little.
+CANDIDATE = 0.5  # A cell dilutes a thin line to half.
+SMEAR = 1 / 105
+PROBES = 256
+GOLDEN = (5**0.5 - 1) / 2  # Spreads probes so that they lock on to no pattern.
 
 
 @dataclass(frozen=True)
 class Marks:
-    scores: Array
-    """One for each `CELL` x `CELL` pixels of the strip; 1 is the limit."""
-    limit: float
-    """The faintest mark that counts on this frame, in grey levels."""
-    textured: bool = False
-    """Whether the worst score is a taught texture's, rather than a mark's on a plain surface."""
+    evidence: Array
+    """One for each cell of the strip; 1 is about the limit."""
+    variation: float
+    """The standard deviation of a cell's mean on sound product, in grey levels."""
+    noise: float
+    """What that would be if neighbouring pixels had nothing in common."""
 
 
-def score_marks(residual: Array, rim: int, sensitivity: float) -> Marks:
-    padded = _whole_cells(residual)
-    colour = padded.shape[2] == 3
-    grey = cv2.cvtColor(padded, cv2.COLOR_BGR2GRAY) if colour else padded[:, :, 0]
-    halved = cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    contrasts = _strongest_boxes(halved)
-    noise = _noise(halved[rim // 2 + 1 : len(halved) - rim // 2 - 2], 2)
-    limit = max(FAINTEST + _impulse_allowance(grey), SIGMAS * noise) / sensitivity
-    # A box dilutes a pinhole or a thin line to half; look closer wherever one could hide.
-    _look_closer(grey, contrasts, max(0.35 * limit, 4 * noise), limit, *_templates())
-    scores = np.multiply(contrasts, np.float32(1 / limit), out=contrasts)
-    if colour:
-        _add_tint_scores(scores, padded, rim, sensitivity)
-    return Marks(scores, limit)
-
-
-def _impulse_allowance(grey: Array) -> float:
-    """Impulses fall together far more often than Gaussian noise of the same spread would."""
-    sample = grey[:: len(grey) // 48 + 1, :: grey.shape[1] // 48 + 1].astype(np.int16)
-    share = np.count_nonzero(np.abs(sample - ZERO) > 1.8 * FAINTEST) / sample.size
-    return float(min(250 * share, 4.0))
-
-
-def _whole_cells(residual: Array) -> Array:
-    below, right = (-side % CELL for side in residual.shape[:2])
-    if below or right:
-        grown = cv2.copyMakeBorder(
-            residual, 0, below, 0, right, cv2.BORDER_CONSTANT, value=(ZERO,) * 3
-        )
-        return np.atleast_3d(grown)
-    return residual
-
-
-def _noise(image: Array, side: int) -> float:
-    """The standard deviation of a box's mean, from neighbouring boxes, so blots do not count."""
-    return float(1.48 / np.sqrt(2) * middle(_box_differences(image, side)))
-
-
-@kernel
-def _box_differences(image: Array, side: int) -> Array:
-    rows, columns = image.shape[0] - side + 1, image.shape[1] - 3 * side + 1
-    differences = np.zeros(1024, np.float32)
-    if rows > 0 and columns > 0:
-        for n in range(len(differences)):
-            top, left = int(n * 0.7548776662 % 1 * rows), int(n * 0.5698402910 % 1 * columns)
-            total = np.int64(0)
-            for y in range(top, top + side):
-                for x in range(left, left + side):
-                    total += np.int64(image[y, x]) - np.int64(image[y, x + 2 * side])
-            differences[n] = abs(total) / side**2
-    return differences
-
-
-def _add_tint_scores(scores: Array, residual: Array, rim: int, sensitivity: float) -> None:
-    """Colour without brightness, over 8x8 pixels: cameras and JPEG keep no finer colour."""
-    for tint in _tints(residual):
-        noise = _noise(tint[rim // CELL + 1 : len(tint) - rim // CELL - 1], 1)
-        limit = max(FAINTEST_TINT, SIGMAS * noise) / sensitivity
-        _raise_to(scores.ravel(), tint.ravel(), 1 / limit)
-
-
-@kernel
-def _tints(residual: Array) -> Array:
-    """Half of red less blue, and of green less purple, about `ZERO`, over 2x2 cells."""
-    rows, columns = residual.shape[0] // CELL, residual.shape[1] // CELL
-    tints = np.empty((2, rows, columns), np.uint8)
-    down = np.empty(3 * CELL * columns, np.int16)
-    pixels, cells = np.empty((2, CELL * columns), np.int16), np.zeros((2, 2, columns + 1), np.int32)
-    for r in range(rows):
-        a, b = residual[CELL * r].ravel(), residual[CELL * r + 1].ravel()
-        c, d = residual[CELL * r + 2].ravel(), residual[CELL * r + 3].ravel()
-        for j in range(len(down)):
-            down[j] = a[j] + b[j] + c[j] + d[j]
-        warm, fresh = pixels[0], pixels[1]
-        for x in range(len(warm)):
-            blue, green, red = down[3 * x], down[3 * x + 1], down[3 * x + 2]
-            warm[x], fresh[x] = 2 * (red - blue), 2 * green - red - blue
-        for t in range(2):
-            row, now, above, out = pixels[t], cells[t, r % 2], cells[t, 1 - r % 2], tints[t, r]
-            for k in range(columns):
-                now[k + 1] = row[4 * k] + row[4 * k + 1] + row[4 * k + 2] + row[4 * k + 3]
-            for k in range(columns):
-                out[k] = ZERO + ((now[k] + now[k + 1] + above[k] + above[k + 1] + 128) >> 8)
-    return tints
-
-
-@kernel
-def _raise_to(scores: Array, levels: Array, gain: float) -> None:
-    for j in range(len(scores)):
-        scores[j] = max(scores[j], abs(np.float32(levels[j]) - np.float32(ZERO)) * np.float32(gain))
-
-
-@kernel
-def _strongest_boxes(halved: Array) -> Array:
-    """Per cell, the largest absolute mean of the four 4x4 boxes that start in it."""
-    rows, columns = halved.shape
-    contrasts = np.empty((rows // 2, columns // 2), np.float32)
-    upper, lower = (
-        np.full(columns + 1, 2 * ZERO, np.int16),
-        np.full(columns + 1, 2 * ZERO, np.int16),
+def find_marks(strip: Strip, sound: Sound, strictness: float) -> Marks:
+    """`strictness` only keeps the cut-off above the limit; the evidence is not scaled by it."""
+    first, last = strip.face.start, strip.face.stop
+    columns = -(-strip.length // CELL)
+    light = cv2.resize(sound.light.swapaxes(0, 1), (columns, sound.light.shape[1]))
+    hidden = np.zeros((0, 0), bool) if strip.hidden is None else strip.hidden
+    grey = cv2.medianBlur(strip.grey, 3) if strip.noise.salt else strip.grey
+    variation = _variation(grey, sound, light, first, last, hidden)
+    noise = min(strip.noise.sigma / CELL, variation)
+    # Compression smears impulses, and where several fall together no filter removes them.
+    noise, variation = (
+        float(np.hypot(each, strip.noise.salt * SMEAR)) for each in (noise, variation)
     )
-    best, beyond = np.empty(columns, np.int16), np.full(columns, ZERO, np.uint8)
-    for r in range(rows // 2):
-        a, b = halved[2 * r], halved[2 * r + 1]
-        c = halved[2 * r + 2] if 2 * r + 2 < rows else beyond
-        for x in range(columns):
-            upper[x], lower[x] = a[x] + b[x], b[x] + c[x]
-        for x in range(columns):
-            high = np.int16(upper[x] + upper[x + 1] - 4 * ZERO)
-            low = np.int16(lower[x] + lower[x + 1] - 4 * ZERO)
-            best[x] = max(max(high, np.int16(-high)), max(low, np.int16(-low)))
-        out = contrasts[r]
-        for x in range(columns // 2):
-            out[x] = max(best[2 * x], best[2 * x + 1]) * np.float32(0.25)
-    return contrasts
-
-
-@cache
-def _templates() -> tuple[Array, Array]:
-    """A disc of 5 px and lines of 2 x 12 px in 12 directions: their pixels, and where each ends."""
-    y, x = np.mgrid[-TEMPLATE_REACH : TEMPLATE_REACH + 1, -TEMPLATE_REACH : TEMPLATE_REACH + 1]
-    shapes = [np.hypot(x, y) <= 2.3]
-    for angle in np.arange(12) * np.pi / 12:
-        turned = (x - 0.5 + 1j * (y - 0.45)) * np.exp(-1j * angle)
-        shapes.append((np.abs(turned.real) <= 6) & (np.abs(turned.imag) <= 0.95))
-    pixels = np.concatenate([np.argwhere(shape) for shape in shapes])
-    return np.ascontiguousarray(pixels), np.cumsum([shape.sum() for shape in shapes])
+    limits = np.maximum(FAINTEST * sound.unit, np.float32(SIGMAS * variation))
+    cut_off = (
+        CUT_OFF
+        * np.maximum(FAINTEST * sound.unit, np.float32(CELL * variation * 2))
+        / np.float32(min(strictness, 1))
+    )
+    evidence = _brightness(grey, sound, light, limits, cut_off, first, last, hidden)
+    if strip.framed.pixels.shape[2] == 3:
+        _add_tint(
+            evidence, strip.framed.view, strip.top, strip.step, sound, light, first, last, hidden
+        )
+    return Marks(evidence, variation, noise)
 
 
 @kernel
-def _is_outdone(contrasts: Array, r: int, k: int, limit: float) -> bool:
-    """Whether a closer look is wasted: the cell is plainly a defect, or beside a stronger one."""
-    strongest = np.float32(0)
-    for y in range(max(r - 1, 0), min(r + 2, contrasts.shape[0])):
-        for x in range(max(k - 1, 0), min(k + 2, contrasts.shape[1])):
-            strongest = max(strongest, contrasts[y, x])
-    return bool(strongest >= 1.9 * limit or strongest > max(contrasts[r, k], 1.3 * limit))
+def _variation(
+    grey: Array, sound: Sound, light: Array, first: int, last: int, hidden: Array
+) -> float:
+    """From pairs of cells at assorted distances along the product, so that blots do not count."""
+    rows, length = grey.shape
+    cells, found = np.empty(PROBES), 0
+    side = min(CELL, last - first)
+    for n in range(PROBES):
+        lag = min(CELL * (2 + n % 4), length // 2)
+        top = first + n * (last - first - side + 1) // PROBES
+        left = int(n * GOLDEN % 1 * (length - lag - CELL))
+        if hidden.size and (hidden[top, left] or hidden[top, left + lag]):
+            continue
+        total = 0.0
+        for y in range(top, top + side):
+            for x in range(left, left + CELL):
+                total += float(grey[y, x]) - float(grey[y, x + lag])
+        band = top * len(light) // rows
+        here, there = light[band, left // CELL], light[band, (left + lag) // CELL]
+        total -= side * CELL * sound.unit[top] * (here[1] - there[1])
+        cells[found], found = abs(total), found + 1
+    return float(MAD_TO_SIGMA / np.sqrt(2) / (side * CELL) * median(cells[:found]))
 
 
 @kernel
-def _look_closer(
-    grey: Array, contrasts: Array, doubtful: float, limit: float, pixels: Array, ends: Array
+def _brightness(
+    grey: Array,
+    sound: Sound,
+    light: Array,
+    limits: Array,
+    cut_off: Array,
+    first: int,
+    last: int,
+    hidden: Array,
+) -> Array:
+    """Per cell, the strongest mean of the four squares of its size that are centred in it."""
+    rows, length = grey.shape
+    bands, columns = light.shape[:2]
+    lumas = np.empty((bands, CELL * columns), np.float32)
+    for n in range(bands):
+        for k in range(columns):
+            luma = 0.114 * light[n, k, 0] + 0.587 * light[n, k, 1] + 0.299 * light[n, k, 2]
+            for x in range(CELL * k, CELL * k + CELL):
+                lumas[n, x] = luma
+    evidence = np.zeros((-(-rows // CELL), columns), np.float32)
+    pairs = np.zeros((2, CELL * columns + CELL), np.float32)
+    strongest = np.zeros(CELL * columns, np.float32)
+    for pair in range(2 * len(evidence) + 1):
+        newer, older = pairs[pair & 1], pairs[~pair & 1]
+        newer[:] = 0
+        for r in range(max(2 * pair - 1, first), min(2 * pair + 1, last)):
+            place = min(max((r + 0.5) * bands / rows - 0.5, 0.0), bands - 1.0)
+            n = min(int(place), bands - 2)
+            upper, lower, row, out = lumas[n], lumas[n + 1], grey[r], newer[1:]
+            below = np.float32(place - n) * sound.unit[r]
+            above, most, gain = (
+                sound.unit[r] - below,
+                cut_off[r],
+                np.float32(1 / CELL**2) / limits[r],
+            )
+            level = np.float32(
+                0.114 * sound.profile[r, 0]
+                + 0.587 * sound.profile[r, 1]
+                + 0.299 * sound.profile[r, 2]
+            )
+            darker, lighter = sound.slack[r, 0], sound.slack[r, 1]
+            if hidden.size:
+                for x in range(length):
+                    over = beyond_slack(
+                        np.float32(row[x]) - level - above * upper[x] - below * lower[x],
+                        darker,
+                        lighter,
+                    )
+                    out[x] += np.float32(0) if hidden[r, x] else gain * min(max(over, -most), most)
+            else:
+                for x in range(length):
+                    over = beyond_slack(
+                        np.float32(row[x]) - level - above * upper[x] - below * lower[x],
+                        darker,
+                        lighter,
+                    )
+                    out[x] += gain * min(max(over, -most), most)
+        if pair:
+            for x in range(len(older)):
+                older[x] += newer[x]
+            for x in range(len(strongest)):
+                strongest[x] = abs(older[x] + older[x + 1] + older[x + 2] + older[x + 3])
+            cells = evidence[(pair - 1) // 2]
+            for k in range(columns):
+                cells[k] = max(cells[k], max(strongest[CELL * k], strongest[CELL * k + 2]))
+    return evidence
+
+
+@kernel
+def _add_tint(
+    evidence: Array,
+    view: Array,
+    top: Array,
+    step: Array,
+    sound: Sound,
+    light: Array,
+    first: int,
+    last: int,
+    hidden: Array,
 ) -> None:
-    """Raise doubtful cells to the best template's mean, tried at 4x4 places round the cell."""
-    height, width = grey.shape
-    stride = 2 * TEMPLATE_REACH + CELL
-    patch = np.zeros(stride * stride + 128, np.int16)
-    offsets = pixels[:, 0] * stride + pixels[:, 1]
-    lanes = 128  # Covers four rows of the patch, in whole vectors.
-    sums, used = np.empty(lanes, np.int16), np.zeros(lanes, np.int16)
-    for place in range(CELL * stride):
-        used[place] = place % stride < CELL
-    for r in range(len(contrasts)):
-        for k in range(contrasts.shape[1]):
-            if contrasts[r, k] <= doubtful or _is_outdone(contrasts, r, k, limit):
+    """Raise the evidence by colour alone, where one pixel in each of 2 x 2 cells shows it."""
+    rows, columns = evidence.shape
+    breadth, length = view.shape[:2]
+    tints = np.zeros((2, rows + 1, columns + 1), np.float32)
+    for n in range(rows):
+        r = CELL * n + 1
+        if not first + 2 <= r < last - 2:
+            continue
+        unit, own, band = sound.unit[r], sound.profile[r], light[r * len(light) // len(sound.unit)]
+        slack = max(sound.slack[r, 0], sound.slack[r, 1])
+        for k in range(columns):
+            x = min(CELL * k + 1, length - 1)
+            if hidden.size and hidden[r, x]:
                 continue
-            top, left = CELL * r + 1 - TEMPLATE_REACH, CELL * k + 1 - TEMPLATE_REACH
-            patch[:] = 0
-            for y in range(max(top, 0), min(top + stride, height)):
-                for x in range(max(left, 0), min(left + stride, width)):
-                    patch[np.uint64((y - top) * stride + x - left)] = np.int16(grey[y, x]) - ZERO
-            first = 0
-            for end in ends:
-                sums[:] = 0
-                for n in range(first, end):
-                    shifted = patch[offsets[n] :]
-                    for j in range(len(sums)):
-                        sums[j] += shifted[j]
-                best = np.int16(0)
-                for j in range(lanes):
-                    best = max(best, np.int16(abs(sums[j]) * used[j]))
-                contrasts[r, k] = max(contrasts[r, k], best / (end - first))
-                first = end
+            y = np.uint64(min(max(int(top[x] + r * step[x] + 0.5), 0), breadth - 1))
+            blue = view[y, np.uint64(x), 0] - own[0] - unit * band[k, 0]
+            green = view[y, np.uint64(x), 1] - own[1] - unit * band[k, 1]
+            red = view[y, np.uint64(x), 2] - own[2] - unit * band[k, 2]
+            tints[0, n, k], tints[1, n, k] = (
+                beyond_slack((red - blue) / 2, slack, slack),
+                beyond_slack((2 * green - red - blue) / 4, slack, slack),
+            )
+    shown = np.zeros(columns + 1, np.float32)
+    for tint in tints:
+        sizes = np.empty(PROBES)
+        for n in range(PROBES):
+            r, k = (
+                (first + n * (last - first) // PROBES) // CELL,
+                int(n * GOLDEN % 1 * (columns - 1)),
+            )
+            sizes[n] = abs(tint[r, k] - tint[r, k + 1])
+        noise_limit = SIGMAS / 2 * MAD_TO_SIGMA / np.sqrt(2) * median(sizes)
+        for n in range(rows):
+            unit = sound.unit[min(CELL * n + 1, len(sound.unit) - 1)]
+            gain = np.float32(1 / max(TINT * FAINTEST * unit, noise_limit))
+            upper, lower = tint[n], tint[n + 1]
+            for k in range(columns):
+                least = min(min(upper[k], upper[k + 1]), min(lower[k], lower[k + 1]))
+                most = max(max(upper[k], upper[k + 1]), max(lower[k], lower[k + 1]))
+                shown[k + 1] = gain * max(least, -most)
+            for out in evidence[n : n + 2]:
+                for k in range(columns):
+                    out[k] = max(out[k], shown[k], shown[k + 1])

@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from inspector.detection.appearance import Appearance
+
 Array = NDArray[Any]
+Number = Any
+"""A scalar in a kernel, where its exact width decides how fast a loop runs."""
 Image = Array
 """HxW grey or HxWx3 in OpenCV's blue, green, red order; 8-bit, 16-bit or float."""
 
@@ -15,10 +20,16 @@ Box = tuple[int, int, int, int]
 """x, y, width, height in pixels."""
 
 Product = Literal["cable", "surface"]
-Shape = Literal["spot", "line", "patch", "lump", "neck"]
+Shape = Literal[
+    "spot", "line", "patch", "lump", "neck", "whisker", "blob", "break", "colour", "finish"
+]
 
 STAGES = ("locate", "flatten", "cluster", "score", "regions")
 MAX_REGIONS = 50
+
+
+class CannotJudge(Exception):
+    """The message is the result's reason."""
 
 
 class Verdict(StrEnum):
@@ -42,6 +53,15 @@ class Region:
     outline: tuple[tuple[int, int], ...]
     """A polygon of a bounded number of points."""
 
+    @classmethod
+    def filling(cls, box: Box, score: float, shape: Shape) -> "Region":
+        x, y, width, height = box
+        right, bottom = x + width - 1, y + height - 1
+        corners = (x, y), (x, bottom), (right, bottom), (right, y)
+        return cls(
+            box, width * height, score, max(width, height), min(width, height), 0, shape, corners
+        )
+
 
 @dataclass(frozen=True)
 class Inspection:
@@ -55,6 +75,18 @@ class Inspection:
     """All that were found, also those beyond `MAX_REGIONS`."""
     product: Product | None = None
     diameter_px: float | None = None
+    """Of the thickest cable."""
+    diameters_px: tuple[float, ...] = ()
+    """Of each cable, from the top or the left."""
+    brightness: float | None = None
+    """Of the product, as a share of the camera's full scale."""
+    sharpness: float | None = None
+    """1 is as sharp as pixels can be. None on a plain surface, which has no detail to tell by."""
+    appearances: tuple["Appearance", ...] = field(default=(), compare=False, repr=False)
+    """Of each cable, or of the surface, unless a recipe has judged them: the daemon compares them
+    along a reel."""
+    extent: Box | None = field(default=None, compare=False, repr=False)
+    """Round the product."""
     mask: NDArray[np.uint8] | None = field(default=None, compare=False, repr=False)
     """Frame-sized, 255 on every defect pixel; only when the verdict is `defect`."""
     score_map: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)

@@ -1,107 +1,101 @@
-"""Reading a frame along and across the product, whichever way that runs."""
+"""Reading a frame whose product runs along its rows.
 
-from dataclasses import dataclass
+A `view` is rows x columns x 3 channels of 8 bits, with any strides: turning a frame copies nothing.
+"""
 
 import numpy as np
 
-from algorithms import kernel
-from inspector.detection.result import Array
+from algorithms import inlined, kernel
+from inspector.detection.result import Array, Number
+
+Colour = tuple[Number, Number, Number] | Array
+"""Kernels pass tuples: a row of an array has a count of references to keep, which is slow."""
 
 
-@dataclass(frozen=True)
-class Axes:
-    """An 8-bit height x width x channels frame, and the direction of its product."""
-
-    frame: Array
-    upright: bool = False
-
-    @property
-    def length(self) -> int:
-        return int(self.frame.shape[0 if self.upright else 1])
-
-    @property
-    def breadth(self) -> int:
-        return int(self.frame.shape[1 if self.upright else 0])
-
-    def stations(self, count: int) -> Array:
-        """The middles of `count` equal stretches along the product."""
-        return ((np.arange(count) + 0.5) * self.length / count).astype(np.int64)
-
-    def sections(self, along: Array, top: Array, step: float, rows: int, spread: int = 1) -> Array:
-        """Cross-sections as stations x rows x channels, free of impulses.
-
-        Row r of station k lies at `top[k] + r * step`, and is the median of five pixels that are
-        `spread` apart along the product. Beyond the frame its border repeats.
-        """
-        return _sections(self.frame, self.upright, along, top, float(step), rows, spread)
-
-    def straightened(self, top: Array, step: Array, rows: int) -> Array:
-        """Rows x length x channels. Pixels are copied, never blended: an impulse stays one."""
-        return _straightened(self.frame, self.upright, top, step, rows)
-
-    def to_frame(self, along: Array, across: Array) -> tuple[Array, Array]:
-        """As x and y."""
-        return (across, along) if self.upright else (along, across)
+def stations(length: int, count: int) -> Array:
+    """The middles of `count` equal stretches."""
+    return (2 * np.arange(count) + 1) * length // (2 * count)
 
 
-@kernel
-def _layout(frame: Array, upright: bool) -> tuple[int, int, int, int]:
-    """Length, breadth, and the bytes from one pixel to the next along and across."""
-    height, width, channels = frame.shape
-    if upright:
-        return height, width, width * channels, channels
-    return width, height, channels, width * channels
+@inlined
+def _median_of_five(view: Array, y: int, x: int, spread: int, c: int) -> Number:
+    row, u = np.uint64(y), np.uint64
+    a, b = view[row, u(x - 2 * spread), c], view[row, u(x - spread), c]
+    d, e = view[row, u(x + spread), c], view[row, u(x + 2 * spread), c]
+    low, high = max(min(a, b), min(d, e)), min(max(a, b), max(d, e))
+    return np.float32(max(min(low, high), min(max(low, high), view[row, u(x), c])))
+
+
+@inlined
+def steady_colour(view: Array, row: int, column: int, spread: int) -> Colour:
+    """The median of five pixels along the product, which no impulse reaches.
+
+    Beyond the frame its border repeats.
+    """
+    y, x = (
+        min(max(row, 0), view.shape[0] - 1),
+        min(max(column, 2 * spread), view.shape[1] - 1 - 2 * spread),
+    )
+    return (
+        _median_of_five(view, y, x, spread, 0),
+        _median_of_five(view, y, x, spread, 1),
+        _median_of_five(view, y, x, spread, 2),
+    )
 
 
 @kernel
-def _sections(
-    frame: Array, upright: bool, along: Array, top: Array, step: float, rows: int, spread: int
-) -> Array:
-    length, breadth, along_bytes, across_bytes = _layout(frame, upright)
-    channels, flat = frame.shape[2], frame.ravel()
-    sections = np.empty((len(along), rows, channels), np.float32)
-    five = np.empty((5, rows * channels), np.uint8)
-    index = np.empty(rows * channels, np.uint64)
+def sections(view: Array, along: Array, top: Array, step: Array, rows: int, spread: int) -> Array:
+    """Stations x rows x 3. Row r of station k lies at `top[k] + r * step[k]`."""
+    found = np.empty((len(along), rows, 3), np.float32)
     for k in range(len(along)):
         for r in range(rows):
-            across = min(max(int(top[k] + r * step + 0.5), 0), breadth - 1)
-            for channel in range(channels):
-                index[r * channels + channel] = across * across_bytes + channel
-        for n in range(5):
-            source = flat[min(max(along[k] + (n - 2) * spread, 0), length - 1) * along_bytes :]
-            copy = five[n]
-            for j in range(len(index)):
-                copy[j] = source[index[j]]
-        a, b, c, d, e = five[0], five[1], five[2], five[3], five[4]
-        out = sections[k].ravel()
-        for j in range(len(out)):
-            low = max(min(a[j], b[j]), min(c[j], d[j]))
-            high = min(max(a[j], b[j]), max(c[j], d[j]))
-            out[j] = max(min(low, high), min(max(low, high), e[j]))
-    return sections
+            colour = steady_colour(view, int(top[k] + r * step[k] + 0.5), along[k], spread)
+            found[k, r, 0], found[k, r, 1], found[k, r, 2] = colour
+    return found
 
 
 @kernel
-def _straightened(frame: Array, upright: bool, top: Array, step: Array, rows: int) -> Array:
-    length, breadth, along_bytes, across_bytes = _layout(frame, upright)
-    channels, flat = frame.shape[2], frame.ravel()
-    second, third = flat[1:], flat[2:]
-    strip = np.empty((rows, length, channels), np.uint8)
-    block = 64 if upright else 512  # An upright block's rows must stay in the first-level cache.
-    index = np.empty(block, np.uint64)
-    for first in range(0, length, block):
-        n = min(block, length - first)
-        tops, steps = top[first:], step[first:]
-        for r in range(rows):
-            for j in range(n):
-                across = min(max(int(tops[j] + r * steps[j] + 0.5), 0), breadth - 1)
-                index[j] = (first + j) * along_bytes + across * across_bytes
-            out = strip[r].ravel()[first * channels :]
-            if channels == 3:
-                for j in range(n):
-                    i = index[j]
-                    out[3 * j], out[3 * j + 1], out[3 * j + 2] = flat[i], second[i], third[i]
-            else:
-                for j in range(n):
-                    out[j] = flat[index[j]]
+def straightened(plane: Array, top: Array, step: Array, rows: int) -> Array:
+    """One contiguous channel, with a `top` and a `step` for each column. Nothing is blended."""
+    breadth, length = plane.shape
+    strip, flat = np.empty((rows, length), np.uint8), plane.ravel()
+    index = np.empty(length, np.uint32)
+    tops, steps = (top + 0.5).astype(np.float32), step.astype(np.float32)
+    for r in range(rows):
+        for x in range(length):
+            y: Number = min(
+                max(np.int32(tops[x] + np.float32(r) * steps[x]), 0), np.int32(breadth - 1)
+            )
+            index[x] = y * np.int32(length) + np.int32(x)
+        out = strip[r]
+        for x in range(length):
+            out[x] = flat[index[x]]
     return strip
+
+
+@inlined
+def cell(cells: Array, j: int, i: int) -> Colour:
+    return np.float32(cells[j, i, 0]), np.float32(cells[j, i, 1]), np.float32(cells[j, i, 2])
+
+
+@inlined
+def row_of(profile: Array, r: int) -> Colour:
+    return profile[r, 0], profile[r, 1], profile[r, 2]
+
+
+@inlined
+def squared_distance(one: Colour, other: Colour) -> Number:
+    blue, green, red = one[0] - other[0], one[1] - other[1], one[2] - other[2]
+    return (blue * blue + green * green + red * red) * np.float32(1 / 3)
+
+
+@inlined
+def distance(one: Colour, other: Colour) -> Number:
+    """Between two colours, such that it equals the difference of two greys."""
+    return np.sqrt(squared_distance(one, other))
+
+
+@inlined
+def grey(colour: Colour) -> Number:
+    """The luma that OpenCV computes."""
+    return 0.114 * colour[0] + 0.587 * colour[1] + 0.299 * colour[2]

@@ -21,6 +21,11 @@ class View(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    product: Literal["auto", "cable", "surface"] = "auto"
+    product: Literal["auto", "cable", "surface"] | None = Field(
+        None, description="By default the recipe's, and otherwise a cable."
+    )
+    bit_depth: int | None = Field(
+        None, ge=8, le=16, description="The bits that a 16-bit frame uses; by default guessed."
+    )
     roi: Area | None = Field(None, description="Inspect only this x, y, width, height.")
     ignore: tuple[Area, ...] = Field((), description="Areas in which nothing is reported.")

@@ -63,6 +63,9 @@ class Follower:
     def end_reel(self, at: float) -> None:
         self.ledger.touch_reel(self.ledger.book.end(at))
 
+    def reel_at(self, at: float) -> Reel:
+        return self.ledger.book.at(at, self._is_known_reel)
+
     def note_outage(self, camera: str, cause: GapCause, since: float) -> None:
         outages = self.ledger.odometers[camera].outages
         if not outages or outages[-1][1] != cause:
@@ -77,7 +80,7 @@ class Follower:
         camera, at = result.camera, result.captured_at.timestamp()
         odometer, optics = self.ledger.odometers[camera], self.ledger.optics[camera]
         self._heard_at[camera] = now
-        reel = self.ledger.book.at(at, self._is_known_reel)
+        reel = self.reel_at(at)
         odometer.size = size or odometer.size
         if odometer.reel != reel.id:
             self._cross_over(camera, reel, at)
@@ -211,7 +214,7 @@ class Follower:
         }
         if result.diameter_px:
             update["diameter_mm"] = round(result.diameter_px * optics.mm_per_px, 3)
-        if (score := optics.diameter_score(result.diameter_px)) > 1:
+        if (score := optics.diameter_score(result)) > 1:
             update |= {"verdict": Verdict.DEFECT, "score": max(score, result.score or 0)}
         return result.model_copy(update=update)
 

@@ -49,7 +49,7 @@ class Sweep:
             sightings.append(Sighting(view, breadth, result.score or 1, "crowd", run="crowd"))
         if result.diameter_mm:
             self.diameters.add(self.on_reel(view.centre), result.diameter_mm)
-            if (score := optics.diameter_score(result.diameter_px)) > 1:
+            if (score := optics.diameter_score(result)) > 1:
                 across = Span(0, result.diameter_mm / 1000)
                 sightings.append(
                     Sighting(view, across, score, None, kind="diameter", run="diameter")

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from inspector.detection.result import STAGES, Verdict
+from inspector.detection.result import STAGES, Inspection, Verdict
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
@@ -72,6 +72,13 @@ class Metrics:
         self.affected = per_camera(Counter, "inspector_affected_meters", "Product with a defect.")
         self.position = per_camera(Gauge, "inspector_position_meters", "The latest frame's place.")
         self.diameter = per_camera(Gauge, "inspector_diameter_meters", "The latest diameter.")
+        self._brightness = per_camera(Gauge, "inspector_brightness_ratio", "Of the full scale.")
+        self._sharpness = per_camera(
+            Gauge, "inspector_sharpness_ratio", "Of the sharpest possible."
+        )
+        self._drifting = per_camera(
+            Gauge, "inspector_picture_drifting", "1 while light or focus drifts."
+        )
         self.bad_readings = Counter(
             "inspector_line_readings_ignored", "Unusable PLC payloads.", registry=registry
         )
@@ -80,3 +87,10 @@ class Metrics:
         for camera in cameras:
             for verdict in Verdict:
                 self.frames.labels(camera, verdict)
+
+    def note_picture(self, camera: str, inspection: Inspection, *, drifting: bool) -> None:
+        if inspection.brightness is not None:
+            self._brightness.labels(camera).set(inspection.brightness)
+        if inspection.sharpness is not None:
+            self._sharpness.labels(camera).set(inspection.sharpness)
+        self._drifting.labels(camera).set(drifting)

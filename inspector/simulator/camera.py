@@ -21,15 +21,19 @@ def illumination(rng: Generator, look: Look, length: int, breadth: int) -> Float
 
 def expose(rng: Generator, look: Look, planes: Floats) -> NDArray[np.uint8]:
     """Colour planes as the camera delivers them. Overwrites `planes`."""
+    if look.defocus_px:
+        for plane in planes:
+            cv2.GaussianBlur(plane, (0, 0), look.defocus_px, plane)
+    planes *= look.exposure * look.gain
     if look.noise:
         shape = planes.shape if look.colour_noise else planes.shape[1:]
         noise = rng.standard_normal(shape, np.float32)
-        noise *= look.noise
+        noise *= look.noise * look.gain
         planes += noise
     image = cv2.merge([cv2.add(plane, 0, dtype=cv2.CV_8U) for plane in planes])
     pixels = image.reshape(-1, 3)
     hits = rng.integers(len(pixels), size=round(look.impulses * len(pixels)))
-    pixels[hits[::2]], pixels[hits[1::2]] = 0, 255
+    pixels[hits[::2]], pixels[hits[1::2]] = 0, min(round(255 * look.gain), 255)
     if look.dark_border_px:
         border = image if rng.random() < 0.5 else image[::-1]
         border[: look.dark_border_px] = 0

@@ -46,7 +46,21 @@ class Swelling:
         return int(self.outward_px.shape[1])
 
 
-Flaw = Mark | Swelling
+@dataclass(frozen=True)
+class Growth:
+    """Jacket where there should be backdrop."""
+
+    kind: str
+    start: int
+    top: int
+    opacity: Floats
+
+    @property
+    def length(self) -> int:
+        return int(self.opacity.shape[1])
+
+
+Flaw = Mark | Swelling | Growth
 
 
 def _pinhole(rng: Generator, diameter: float, _length: int) -> Floats:
@@ -105,7 +119,7 @@ _SWELLINGS = {"lump": 1, "neck": -1}
 
 SURFACE_DEFECTS = tuple(_MARKS)
 """The kinds that need no outline, so that a plain surface can have them too."""
-DEFECTS = (*_MARKS, *_SWELLINGS)
+DEFECTS = (*_MARKS, *_SWELLINGS, "whisker", "blob", "break")
 
 
 def random_flaw(
@@ -118,6 +132,17 @@ def random_flaw(
         edges = [(1, 1), (1, 1), (1, 0), (0, 1)][rng.integers(4)]
         outward = np.outer(edges, _SWELLINGS[kind] * height * np.hanning(length))
         return Swelling(kind, 0, outward.astype(np.float32))
+    if kind == "break":
+        length = int(rng.uniform(0.03, 0.6) * frame_length) + 6
+        return Swelling(kind, 0, np.full((2, length), -diameter / 2, np.float32))
+    if kind == "blob":
+        long = min(rng.uniform(0.8, 3) * diameter, frame_length / 2)
+        opacity = blob(rng, long, rng.uniform(1.5, 2.4) * diameter, ragged=0.15, fringe=1.5)
+        return Growth(kind, 0, -len(opacity) // 2, opacity)
+    if kind == "whisker":
+        line = arc(rng, rng.uniform(35, 70), np.pi / 2 + rng.uniform(-0.7, 0.7))
+        opacity, root = strokes([line], width=rng.uniform(3, 7)), int(diameter / 2) - 10
+        return Growth(kind, 0, root if rng.random() < 0.5 else -root - len(opacity), opacity)
     shape, dark_share = _MARKS[kind]
     opacity = shape(rng, diameter, frame_length)
     height = opacity.shape[0]

@@ -64,6 +64,33 @@ class Look:
     """Across the cable, from -1 to 1."""
     legend: str | None = None
     """Words printed now and then along the cable; a metre count follows them."""
+    twist_px: float | None = None
+    """The length in which the stripe and the legend roll once round the cable."""
+    water: float = 0
+    """The mean number of drops on the cable in one frame."""
+    gloss: float = 0
+    """The share of the highlight that comes and goes within a few diameters; it wanders too."""
+    soft_edge: float = 0
+    """The share of the diameter over which the lower rim fades into the backdrop."""
+    shadow: float = 0
+    """The share of light that the backdrop loses right below the cable."""
+    twin_gap_px: float | None = None
+    """The space to a second cable beside the first; 0 makes a zipcord."""
+    strands: int = 0
+    braided: bool = False
+    """Whether as many strands again run the other way round."""
+    defocus_px: float = 0
+    """The standard deviation of the lens's blur."""
+    exposure: float = 1
+    """Multiplies the light, and leaves the noise as it is."""
+    gain: float = 1
+    """Multiplies the light and the noise."""
+
+    @property
+    def span_px(self) -> float:
+        """Across all the cables."""
+        second = 0 if self.twin_gap_px is None else self.twin_gap_px + self.diameter_px
+        return self.diameter_px + second
 
     @classmethod
     def random(cls, seed: int, size: Size = (640, 480)) -> "Look":
@@ -98,23 +125,32 @@ class Look:
                 highlight=rng.uniform(0.05, 0.5) if rng.random() < 0.8 else 0,
             )
             if look._stands_out():
-                return look
+                break
+        gloss, soft_edge, shadow, defocus_px = rng.random(4) * (rng.random(4) < 0.3)
+        return replace(
+            look,
+            gloss=0.4 * gloss,
+            soft_edge=0.12 * soft_edge,
+            shadow=0.3 * shadow,
+            defocus_px=0.8 * defocus_px,
+        ).within_spec(float(max(grey_of(look.jacket), grey_of(look.backdrop))))
 
-    def cross_section(self, across: Floats, gloss: Floats | float = 1.0) -> Floats:
-        """The sound jacket's colour planes at `across`, which runs from -1 to 1, rim to rim."""
-        across = np.clip(across, -1, 1)
-        colour = as_planes(self.jacket, across.ndim)
-        if self.stripe:
-            on_stripe = np.clip((0.14 - np.abs(across - self.stripe_at)) * 40, 0, 1)
-            colour = colour + (as_planes(self.stripe, across.ndim) - colour) * on_stripe
+    def within_spec(self, brightest: float) -> "Look":
+        """With no more noise than a line that is fit to inspect has, for its brightest grey."""
+        return replace(self, noise=min(self.noise, brightest / 12))
+
+    def lit(
+        self, colour: Floats, across: Floats, gloss: Floats | float = 1, sway: Floats | float = 0
+    ) -> Floats:
+        """The planes of a surface of this colour at `across`, which runs from -1 to 1."""
         shade = 1 - self.shading * (1 - np.sqrt(1 - across * across))
+        distance = ((across - self.highlight_at) / self.highlight_width - sway) ** 2
         # Capped, as exponentials that underflow are many times slower.
-        distance = np.minimum(((across - self.highlight_at) / self.highlight_width) ** 2, 40)
-        shine = self.highlight * gloss * np.exp(-0.5 * distance)
+        shine = self.highlight * gloss * np.exp(-0.5 * np.minimum(distance, 40))
         return np.asarray(colour * (shade * (1 - shine)) + 255 * shine, np.float32)
 
     def _stands_out(self) -> bool:
-        body = grey_of(self.cross_section(np.linspace(-1, 1, 65, dtype=np.float32)))
+        body = grey_of(self.lit(as_planes(self.jacket, 1), np.linspace(-1, 1, 65, dtype="f4")))
         backdrop = grey_of(self.backdrop)
         return bool(max(body.min() - backdrop, backdrop - body.max()) >= _LEAST_BACKDROP_CONTRAST)
 

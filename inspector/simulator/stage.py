@@ -46,6 +46,10 @@ class Stage:
     wander: Wave
     gloss: Wave
     grain: Floats
+    sheen: Wave
+    sway: Wave
+    roll: float
+    """How far a twisting cable has turned at its start, in radians."""
 
     @classmethod
     def random(cls, rng: Generator, look: Look, size: Size, *, is_cable: bool) -> "Stage":
@@ -57,11 +61,11 @@ class Stage:
         axis = np.full(length, breadth / 2)
         wander_px = 0.0
         if is_cable:
-            if not 8 <= look.diameter_px <= 0.7 * breadth:
-                raise ValueError(f"a cable of {look.diameter_px:g} px does not suit size {size}")
+            if not 8 <= look.diameter_px <= look.span_px <= 0.7 * breadth:
+                raise ValueError(f"a cable of {look.span_px:g} px does not suit size {size}")
             background += _dust(rng, look, length, breadth)
             # Both edges stay in view, with a lump on them too.
-            room = 0.49 * breadth - 0.68 * look.diameter_px
+            room = 0.49 * breadth - 0.5 * look.span_px - 0.18 * look.diameter_px
             wander_px = min(look.wander_px, room / 3)
             rise = min(np.tan(np.radians(look.tilt_degrees)) * length / 2, room - wander_px)
             rise *= rng.uniform(-1, 1)
@@ -78,6 +82,9 @@ class Stage:
             wander=Wave.random(rng, shortest=length),
             gloss=Wave.random(rng, shortest=length),
             grain=np.asarray(tile * (2 * look.grain), np.float32),
+            sheen=Wave.random(rng, shortest=3 * look.diameter_px),
+            sway=Wave.random(rng, shortest=4 * look.diameter_px),
+            roll=rng.uniform(0, 2 * np.pi),
         )
 
     @property

@@ -20,19 +20,21 @@ def sample(
     size: Size = (640, 480),
     product: Literal["cable", "surface"] = "cable",
     look: Look | None = None,
+    gain: float = 1,
     show_legend: bool | None = None,
 ) -> Sample:
     """One frame: good, or with one defect of a kind from `DEFECTS`.
 
-    `contrast` is the defect's difference in grey levels from what it covers, before noise. A lump
-    or a neck has that of the cable against the backdrop. Without a `look` one is drawn from the
-    seed. With the same seed and look, the good and the defective frame differ only by the defect.
+    `contrast` is a mark's difference in grey levels from what it covers, before noise and gain. A
+    fault of the outline has that of the cable against the backdrop. Without a `look` one is drawn
+    from the seed. With one seed and look, good and defective frames differ only by the defect.
 
     A look's legend shows in about one frame of five, or as `show_legend` says, and its metre
-    count is the seed. A pinhole in such a frame lies between two of its words.
+    count is the seed. Unless the cable twists, a pinhole there lies between two of its words.
     """
     _check_request(defect, contrast, product)
     look = look or _random_look(seed, size, defect, contrast, product)
+    look = replace(look, gain=gain * look.gain)
     if show_legend and not look.legend:
         raise ValueError("show_legend needs a look that has a legend")
     rng, flaw_rng, legend_rng = np.random.default_rng(seed).spawn(3)
@@ -51,7 +53,7 @@ def sample(
     flaws = []
     if defect:
         flaw = random_flaw(flaw_rng, defect, contrast, stage.product_width, stage.length)
-        if defect == "pinhole" and spaces and isinstance(flaw, Mark):
+        if defect == "pinhole" and spaces and not look.twist_px and isinstance(flaw, Mark):
             flaw = replace(flaw, top=-len(flaw.opacity) // 2)
             start = int(flaw_rng.choice(spaces)) - flaw.length // 2
         else:
@@ -78,4 +80,4 @@ def _random_look(seed: int, size: Size, defect: str | None, contrast: float, pro
         darkest = max(darkest, min(2.3 * contrast, 230))
     while grey_of((look := Look.random(seed, size)).jacket) < darkest:
         seed += 2**32
-    return look
+    return look.within_spec(float(grey_of(look.jacket))) if product == "surface" else look

@@ -78,11 +78,6 @@ class Archive:
             return _thumbnail(draw_overlay(frame, inspection, captioned=False), inspection)
         return None
 
-    def discard(self, evidence: Evidence) -> None:
-        for name in filter(None, (evidence.image, evidence.overlay)):
-            with suppress(OSError):  # Then it goes when it is old.
-                self._remove(self._state_dir / name)
-
     def prune(self, now: float, shortfall_bytes: int) -> Iterator[None]:
         """Step by step, delete the oldest pictures: those over a limit, and the shortfall."""
         folders = sorted((self._state_dir / ARCHIVE_FOLDER).glob(_HOUR_PATTERN))

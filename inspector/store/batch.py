@@ -20,7 +20,6 @@ class Batch:
     """Cameras and their finished files."""
     last_frames: dict[str, float] = field(default_factory=dict)
     """When each live camera's newest frame was captured."""
-    cable_cameras: set[str] = field(default_factory=set)
     open_gaps: list[Gap] = field(default_factory=list)
     """All of them, as they stand at the end of this batch."""
     line: Changes = field(default_factory=Changes)
@@ -38,7 +37,6 @@ class Batch:
         self.thumbnails |= later.thumbnails
         self.done += later.done
         self.last_frames |= later.last_frames
-        self.cable_cameras |= later.cable_cameras
         self.open_gaps = later.open_gaps
         self.line.extend(later.line)
         self.after_commit += later.after_commit

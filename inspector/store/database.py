@@ -135,11 +135,6 @@ class Store:
         """For the calling thread, which closes it."""
         return DoneFiles(self._path, camera)
 
-    def cable_cameras(self) -> set[str]:
-        """The cameras that were ever recorded as having seen a cable."""
-        with self.access() as db:
-            return {camera for (camera,) in db.execute("SELECT camera FROM cable_cameras")}
-
     def letters(self, after: int, limit: int) -> list[Letter]:
         query = "SELECT number, topic, payload FROM outbox WHERE number > ? ORDER BY number LIMIT ?"
         with self.access() as db:
@@ -190,8 +185,5 @@ def _insert_camera_memory(db: sqlite3.Connection, batch: Batch) -> None:
     db.executemany(
         "INSERT OR REPLACE INTO done_files VALUES (?, ?, ?, ?)",
         [_done_row(camera, mark) for camera, mark in batch.done],
-    )
-    db.executemany(
-        "INSERT OR IGNORE INTO cable_cameras VALUES (?)", [(name,) for name in batch.cable_cameras]
     )
     db.executemany("INSERT OR REPLACE INTO last_frames VALUES (?, ?)", batch.last_frames.items())

@@ -5,7 +5,12 @@ import re
 import subprocess
 import sys
 
+import cv2
+import pytest
+
+from benchmarks.photographs import BOXES
 from tests.support.line import COLD_START_S, INSPECTOR, Subscriber, write_frame, write_video
+from tests.support.photographs import photograph
 from tests.support.programs import require, wait_for
 
 DEFECTS = [number % 4 == 1 for number in range(24)]
@@ -90,3 +95,30 @@ def test_help_loads_no_heavy_library():
     shown = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "demo" in shown.stdout
     assert not re.search(r"\b(numba|cv2)\b", shown.stderr)
+
+
+@pytest.mark.parametrize("name", BOXES)
+def test_overlapping_crops_of_a_photograph_give_one_alert(
+    name, frames, daemon, mosquitto, subscriber
+):
+    image, (_, top, _, height) = photograph(f"cable/{name}.bmp"), BOXES[name]
+    daemon.settings += ['line = {mm_per_px = 0.1, advance_mm = 5, direction = "up"}']
+    daemon.start(mosquitto.port, top=("folder", "frames"))
+    starts = range(0, 701, 50)
+    for start in starts:
+        (frames / f"{start}.png").write_bytes(cv2.imencode(".png", image[start : start + 300])[1])
+    results = subscriber.received("top/result", len(starts))
+    assert all(each["brightness"] > 0.4 and each["sharpness"] > 0.3 for each in results)
+    assert 'inspector_brightness_ratio{camera="top"} 0.' in daemon.get("/metrics")
+    daemon.stop()
+    subscriber.wait_for_status("stopped")
+    first, *others = subscriber.received("top/defect")
+    assert top <= first["position_m"] * 10_000 <= top + height
+    # Just below the cut lies a pair of white specks, which is a mark of its own.
+    assert [round(each["position_m"] * 1000) for each in others] == ([53] if name == "cut" else [])
+    clean = [
+        each
+        for start, each in zip(starts, results, strict=True)
+        if not top - 340 < start < top + height + 40
+    ]
+    assert {each["verdict"] for each in clean} == {"pass"}

@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 from inspector.daemon.gaps import QUIET_S, GapTracker
+from inspector.detection.result import Inspection
 from inspector.messages import GapCause
 from tests.support.line import result
 
@@ -8,7 +9,7 @@ from tests.support.line import result
 def frame(second, inspected=True, camera="top"):
     seen = result(camera=camera)
     seen = seen.model_copy(update={"captured_at": datetime.fromtimestamp(second, UTC)})
-    return seen if inspected else seen.withdrawn("too dark")
+    return seen if inspected else seen.revised(Inspection.refused("too dark"), None)
 
 
 def test_flapping_is_one_gap_that_ends_at_the_first_lasting_good_frame():

@@ -30,6 +30,7 @@ def test_a_reel_change_with_500_files_waiting_puts_each_on_its_own_reel(
     daemon.settings += [
         "line = {mm_per_px = 1, advance_mm = 160}",
         "commands.enabled = true",
+        'cameras.top.product = "surface"',
         "cameras.top.settle_s = 0.1",
     ]
     daemon.start(mosquitto.port, top=("folder", "frames"))

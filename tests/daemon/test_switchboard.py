@@ -4,13 +4,10 @@ import time
 import pytest
 
 from inspector.config import load_settings
-from inspector.daemon.cable_memory import CableMemory
 from inspector.daemon.reloading import reload_settings
 from inspector.daemon.switchboard import Switchboard
-from inspector.detection.settings import View
 from inspector.errors import SettingsError
 from inspector.store.commands import SwitchLog
-from tests.support.line import result
 from tests.support.recipes import recipe_bytes
 
 
@@ -81,10 +78,3 @@ def test_on_a_line_the_region_waits_for_a_restart(settings, store, caplog):
     reload_settings(board, lambda: settings(line, "cameras.top.roi = [0, 0, 99, 99]"))
     assert board.settings.cameras["top"].roi is None
     assert "need a restart: cameras.top.roi" in caplog.text
-
-
-def test_a_surface_recipe_overrides_the_cable_memory():
-    memory = CableMemory({"top": View()}, ["top"])
-    surface = result().model_copy(update={"product": "surface"})
-    assert memory.review(surface).verdict == "not_inspected"
-    assert memory.review(surface.model_copy(update={"recipe": "tile"})).verdict == "defect"

@@ -37,6 +37,10 @@ CASES = {
         CAMERA,
         one('inspector_camera_up camera="top"', "1x9 0x10", "1x20", BLIP_DOWN),
     ),
+    "InspectorPictureDrifting": (
+        CAMERA,
+        one('inspector_picture_drifting camera="top"', "0x9 1x10", "0x20", "0x13 1 0x5"),
+    ),
     "InspectorBrokerDown": (STATION, one("inspector_mqtt_connected", "0x20", "1x20", BLIP_DOWN)),
     "InspectorOutboxGrowing": (
         STATION,

@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 import pytest
 
-from inspector.detection.marks import score_marks
 from tests.support.detecting import box_overlap, detector
 
 Y, X = np.mgrid[:480, :640].astype(np.float32)
@@ -21,9 +20,9 @@ def cable(axis=240, radius=70, jacket=150, backdrop=30, rim=0.6, shine=30, shine
     return np.where(abs(across) < 1, body + shine * bell(across + 0.3, shine_width), backdrop)
 
 
-def inspected(levels):
-    noisy = levels + np.random.default_rng(0).normal(0, 3, levels.shape)
-    return detector().inspect(noisy.clip(0, 255).astype(np.uint8))
+def inspected(levels, noise=3, **view):
+    noisy = levels + np.random.default_rng(0).normal(0, noise, levels.shape)
+    return detector(**view).inspect(noisy.clip(0, 255).astype(np.uint8))
 
 
 def with_dust(x):
@@ -79,7 +78,41 @@ def test_a_bulge_half_out_of_view_keeps_its_class(change, shape, end):
 
 
 def test_impulses_that_fall_together_are_no_pinhole():
-    salt = np.random.default_rng(0).random((200, 400, 1)) < 0.025
-    salt[96:108, 196:208] = False
-    salt[100:104, 200:204, 0] = np.indices((4, 4)).sum(axis=0) % 2
-    assert score_marks(np.where(salt, 178, 128).astype(np.uint8), 0, 1).scores.max() < 1
+    levels = np.where(np.random.default_rng(0).random(Y.shape) < 0.025, 255, cable())
+    levels[250:254, 300:304] = np.where(np.indices((4, 4)).sum(axis=0) % 2, 255, 150)
+    assert inspected(levels).verdict == "pass"
+
+
+def test_a_highlight_of_the_backdrops_shade_does_not_split_a_cable():
+    for gain in (0.5, 1, 1.3):
+        found = inspected(gain * cable(jacket=30, backdrop=200, shine=175, shine_width=0.1))
+        assert (found.verdict, found.diameters_px) == ("pass", (pytest.approx(139, abs=2),))
+
+
+@pytest.mark.parametrize(("jacket", "backdrop"), [(16, 3), (32, 14), (45, 24)])
+def test_black_on_black_passes_and_shows_a_scratch(jacket, backdrop):
+    levels = cable(jacket=jacket, backdrop=backdrop, rim=0.75, shine=140, shine_width=0.1)
+    found = inspected(levels, noise=1)
+    assert (found.verdict, found.diameter_px) == ("pass", pytest.approx(139, abs=6))
+    levels[270:273, 200:260] += 30
+    assert box_overlap(inspected(levels, noise=1).regions[0].box, (200, 270, 60, 3)) > 0.7
+
+
+@pytest.mark.parametrize("change", [1, -1])
+def test_a_tenth_of_a_thin_cable_is_a_lump_or_a_neck(change):
+    radius = 10 + change * bell(X - 300, 9)
+    cover = (radius - abs(Y - 240) + 0.5).clip(0, 1)
+    (region,) = inspected(30 + 120 * cover).regions
+    assert region.shape == ("lump" if change > 0 else "neck")
+
+
+@pytest.mark.parametrize("length", [60, 200, 400])
+def test_a_blob_of_any_size_is_a_defect(length):
+    levels = cv2.ellipse(cable(radius=50), (300, 240), (length // 2, 150), 0, 0, 360, 130, -1)
+    found = inspected(levels)
+    assert (found.regions[0].shape, found.diameter_px) == ("blob", pytest.approx(99, abs=3))
+
+
+def test_a_cable_half_out_of_view_does_not_pass():
+    found = inspected(cable(axis=20 + 0.12 * X), product="cable")
+    assert (found.verdict, found.reason[:7]) == ("not_inspected", "an edge")

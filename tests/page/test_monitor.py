@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from inspector.detection.result import Region, Verdict
+from inspector.detection.result import Inspection, Region, Verdict
 from inspector.messages import CameraStatus, Gap, GapCause
 from inspector.outputs.web.monitor import MAX_AWAITING, Monitor
 from inspector.outputs.web.pictures import Pictures
@@ -79,7 +79,7 @@ def test_only_the_final_verdict_is_shown(monitor):
     first = judged(Verdict.PASS)
     monitor.offer(first, np.zeros((8, 8), np.uint8))
     assert (monitor.headline, monitor.sight("top")) == ("No frame yet", None)
-    monitor.show([first.withdrawn("no cable")], [])
+    monitor.show([first.revised(Inspection.refused("no cable"), None)], [])
     assert monitor.banner("top") == ("warning", "Not inspected", "no cable")
 
 

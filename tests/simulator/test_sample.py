@@ -10,7 +10,8 @@ PRINTED = Look(legend="ACME 3x1.5 PVC", noise=0)
 
 
 def noiseless(seed):
-    return replace(Look.random(seed), noise=0, impulses=0, jpeg_quality=None, dark_border_px=0)
+    clean = {"noise": 0, "impulses": 0, "jpeg_quality": None, "dark_border_px": 0, "defocus_px": 0}
+    return replace(Look.random(seed), **clean)
 
 
 def grey(frame):

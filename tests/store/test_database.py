@@ -42,11 +42,11 @@ def test_a_failed_record_leaves_nothing(store):
 def test_an_older_file_is_migrated_and_keeps_its_letters(tmp_path, store, monkeypatch):
     store.record(Batch(letters=[Alert.about(result())]))
     store.close()
-    later = "INSERT INTO cable_cameras VALUES ('new');"
+    later = "INSERT INTO last_frames VALUES ('new', 1);"
     monkeypatch.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, later))
     for _ in range(2):
         with closing(Store(tmp_path / "state")) as again:
-            assert (again.pending, again.cable_cameras()) == (1, {"new"})
+            assert (again.pending, again.last_frames()) == (1, {"new": 1})
 
 
 def test_a_second_daemon_is_refused(tmp_path, store):

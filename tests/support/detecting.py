@@ -4,7 +4,9 @@ from inspector.detection.settings import Limits, View
 
 
 def detector(algorithm="robust_fcm", limits=None, **view):
-    return Detector(algorithms.configure(algorithm), Limits(**limits or {}), View(**view))
+    return Detector(
+        algorithms.configure(algorithm), Limits(**limits or {}), View(**{"product": "auto"} | view)
+    )
 
 
 def box_overlap(one, other):

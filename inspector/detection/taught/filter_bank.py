@@ -5,59 +5,57 @@ A recipe holds one norm per filter: a change here is a change of the recipe form
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from algorithms import kernel
-from inspector.detection.marks import CELL
 from inspector.detection.result import Array
+from inspector.detection.strip import CELL
 
 LEVELS = 5
-LOG = np.log(np.arange(256, dtype=np.float32) + 16)
 REACH = 5  # Of the longest filter, in a level's pixels.
 DIRECTIONS = np.array([(1, 0, 9), (0, 1, 9), (1, -1, 7), (1, 1, 7)])  # Down, right, taps.
 
 # Flaws mostly swallow light; a sound surface often glints.
-DARK, BRIGHT, BROAD = 1.0, 0.6, 0.5
+DARK, BRIGHT, PLAIN = 1.3, 0.4, 0.8
 _KINDS = np.array(
     [DARK, BRIGHT] * 4  # Lines in four directions.
-    + [1.2, BRIGHT]  # Spots.
-    + [1.2, 1.2]  # Dents, along and across.
-    + [DARK, DARK, BROAD]  # Grain, along and across, and its absence.
-    + [DARK, DARK],  # Spots of red or blue, and of green or purple.
+    + [PLAIN, BRIGHT]  # Spots.
+    + [1, 1]  # Dents, along and across.
+    + [PLAIN] * 3  # Grain, along and across, and its absence.
+    + [1, 1]  # Spots of red or blue, and of green or purple.
+    + [DARK],  # Pits, which are dents both ways.
     np.float32,
 )
 FILTERS = len(_KINDS)
 # The finest level sees much noise, and the coarsest ones see the light and the product's shape.
-WEIGHTS = np.outer([0.8, 1, 1, 0.85, 0.7], _KINDS).astype(np.float32)
+WEIGHTS = np.outer([PLAIN, 1.25, 1, 0.85, 0.7], _KINDS).astype(np.float32)
 # About one grey level on a mid grey: on a flawless picture, less than this is no answer.
-FLOORS = np.array([0.001] * 10 + [0.004] * 2 + [0.002] * 2 + [0.0] + [0.01] * 2, np.float32)
-
-
-@dataclass(frozen=True)
-class Answers:
-    levels: list[Array]
-    """For each level, filters x rows x columns of cells. A cell is `cell_px(level)` wide."""
-    tone: Array
-    """The product's mean brightness and two tints."""
+FLOORS = np.repeat([0.001, 0.004, 0.002, 0, 0.01, 0.002], [10, 2, 2, 1, 2, 1]).astype(np.float32)
 
 
 def cell_px(level: int) -> int:
     return max(CELL, 1 << level)
 
 
-def answers_of(pixels: Array, hidden: Array | None) -> Answers:
+def answers_of(pixels: Array, hidden: Array | None, pedestal: float) -> list[Array]:
+    """For each level, filters x rows x columns of cells. A cell is `cell_px(level)` wide."""
     colour = pixels.shape[2] == 3
-    if hidden is not None:  # What is ignored must not reach its neighbours through a wide filter.
+    if (
+        hidden is not None and not hidden.all()
+    ):  # What is ignored must not reach its neighbours through a wide filter.
         pixels = np.where(hidden[:, :, None], np.mean(pixels[~hidden], axis=0).astype("u1"), pixels)
-    light = cv2.LUT(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if colour else pixels, LOG)
+    grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if colour else pixels[:, :, 0]
+    logarithm = np.log(
+        np.arange(256, dtype=np.float32) + np.float32(pedestal * cv2.mean(grey)[0] + 1)
+    )
+    light = cv2.LUT(grey, logarithm)
     tints: list[Array] = []
     levels = []
     for level in range(LEVELS):
         if level == 1 and colour:
-            blue, green, red = cv2.split(cv2.LUT(cv2.pyrDown(pixels), LOG))
+            blue, green, red = cv2.split(cv2.LUT(cv2.pyrDown(pixels), logarithm))
             tints = [red - blue, green - (red + blue) / 2]
         light, *tints = (cv2.GaussianBlur(plane, (5, 5), 0) for plane in (light, *tints))
         levels.append(_level_answers(light, tints, cell_px(level) >> level))
@@ -65,8 +63,7 @@ def answers_of(pixels: Array, hidden: Array | None) -> Answers:
             covered = cv2.resize(hidden.view("u1"), levels[-1].shape[:0:-1], None, 0, 0, 0)
             levels[-1][:, cv2.dilate(covered, np.ones((3, 3), "u1")) > 0] = 0
         light, *tints = (np.ascontiguousarray(plane[::2, ::2]) for plane in (light, *tints))
-    tone = [float(plane.mean()) for plane in (light, *tints)] + [0.0] * (2 - len(tints))
-    return Answers(levels, np.array(tone, np.float32))
+    return levels
 
 
 def _level_answers(light: Array, tints: list[Array], pool: int) -> Array:
@@ -87,8 +84,11 @@ def _padded(plane: Array) -> Array:
 
 
 def _other_planes(light: Array, padded: Array, tints: list[Array]) -> Iterator[tuple[int, Array]]:
-    for index, shape in ((10, (1, 9)), (11, (9, 1))):
-        yield index, cv2.morphologyEx(light, cv2.MORPH_BLACKHAT, np.ones(shape, np.uint8))
+    dents = [
+        cv2.morphologyEx(light, cv2.MORPH_BLACKHAT, np.ones(s, "u1")) for s in ((1, 9), (9, 1))
+    ]
+    yield from enumerate(dents, 10)
+    yield 17, np.minimum(*dents)
     along, across = _grain(padded, 0, 1), _grain(padded, 1, 0)
     yield 12, along
     yield 13, across

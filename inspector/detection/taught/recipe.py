@@ -4,50 +4,75 @@ import json
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, PositiveInt, ValidationError, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
-from inspector.detection.marks import FAINTEST, Marks
+from inspector.detection import appearance, quality
+from inspector.detection.appearance import Appearance, Change, change_from
+from inspector.detection.findings import Findings
+from inspector.detection.flatten import Reference
 from inspector.detection.result import Product
 from inspector.detection.scene import Scene
-from inspector.detection.taught.printing import Print
+from inspector.detection.taught.migration import upgraded
+from inspector.detection.taught.patterns import Patterns
 from inspector.detection.taught.profile import Profile
-from inspector.detection.taught.stored import Stored, require
+from inspector.detection.taught.stored import Numbers, Stored, require
 from inspector.detection.taught.texture import Texture
 
 FORMAT = "inspector-recipe"
-VERSION = 1
+VERSION = 2
 
 
-class Plain(Stored):
-    """For a product that is plain but for its stripes and print."""
+class Usual(Stored):
+    """The good frames as a whole: their `Appearance`, and how far the worst may stray from it."""
 
-    limit: float = Field(ge=1)
-    """As a multiple of the untaught limit."""
-    profile: Profile | None
-    printing: Print | None
+    colours: Numbers
+    backdrop: NonNegativeFloat
+    white: PositiveFloat
+    grain: NonNegativeFloat
+    colour_limit: float = Field(1, ge=1)
+    finish_limit: float = Field(1, ge=1)
+    noise_limit: float = Field(1, ge=1)
+    """These three are multiples of the built-in limits."""
+    least_brightness: NonNegativeFloat = 0
+    least_sharpness: NonNegativeFloat = 0
 
-    def marks(self, scene: Scene, sensitivity: float) -> Marks:
-        if self.profile and scene.strip.cable:
-            self.profile.apply(scene)
-        marks = scene.marks(sensitivity / self.limit)
-        excused = self.printing.excused(scene, marks) if self.printing else None
-        return marks if excused is None else scene.marks(sensitivity / self.limit, excused)
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        require(self.colours.shape == (appearance.ROWS, 3), "colours")
+        return self
+
+    def change(self, now: Appearance) -> Change:
+        return change_from(Appearance(self.colours, self.backdrop, self.white, self.grain), now)
 
 
 class Recipe(Stored):
     format: Literal["inspector-recipe"] = "inspector-recipe"
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     product: Product
+    cables: NonNegativeInt = 0
+    """How many must be in view; 0 if that is not known."""
     frames: PositiveInt
     false_alarm_rate: float = Field(gt=0, lt=1)
-    outline_limit: float = Field(ge=1)
-    """For lumps and necks, as a multiple of the untaught limit."""
-    plain: Plain | None
-    texture: Texture | None
+    outline_limit: float = Field(1, ge=1)
+    """For faults of the outline, as a multiple of the untaught limit."""
+    marks_weight: float = Field(1, ge=0, le=1)
+    """Multiplies the untaught score of a mark; 0 where the texture is all marks."""
+    usual: Usual | None = None
+    profile: Profile | None = None
+    patterns: Patterns | None = None
+    texture: Texture | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        require(bool(self.plain or self.texture), "a recipe without plain and texture")
+        require(bool(self.marks_weight or self.texture), "a recipe without marks and texture")
         return self
 
     @classmethod
@@ -61,7 +86,7 @@ class Recipe(Stored):
         if isinstance(version := table.get("version"), int) and version > VERSION:
             raise ValueError(f"a recipe of version {version} needs a newer inspector")
         try:
-            return cls.model_validate(table)
+            return cls.model_validate(upgraded(table))
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"]))
@@ -70,18 +95,45 @@ class Recipe(Stored):
     def to_bytes(self) -> bytes:
         return self.model_dump_json().encode() + b"\n"
 
-    def marks(self, scene: Scene, sensitivity: float) -> Marks:
-        plain = self.plain.marks(scene, sensitivity) if self.plain else None
-        if self.texture is None:
-            assert plain
-            return plain
-        scores = self.texture.scores(scene.strip) * np.float32(sensitivity)
-        if plain is None:
-            return Marks(scores, FAINTEST, textured=True)
-        # What shows on a plain surface is outlined best as a plain mark.
-        if plain.scores.max() >= 1:
-            worst = max(scores.max(), plain.scores.max())
-            return Marks(
-                np.where(plain.scores == plain.scores.max(), worst, plain.scores), plain.limit
-            )
-        return Marks(np.maximum(scores, plain.scores), plain.limit, textured=True)
+    @property
+    def reference(self) -> Reference | None:
+        return self.profile.nearest_sound if self.profile else None
+
+    def gain(self, scene: Scene) -> float:
+        """How much brighter than the teaching frames this one is."""
+        return self.usual.change(scene.appearance).gain if self.usual else 1.0
+
+    def changes(self, scene: Scene, sensitivity: float) -> list[Findings]:
+        """Faults of the whole product in view."""
+        if (usual := self.usual) is None:
+            return []
+        change, strip = usual.change(scene.appearance), scene.strip
+        limits = {"colour": usual.colour_limit, "finish": usual.finish_limit}
+        scores = {
+            shape: sensitivity * score / limits[shape] for shape, score in change.faults().items()
+        }
+        found = []
+        for shape, score in scores.items():
+            if score >= 1:
+                shown = (
+                    np.ones((strip.rows, strip.length), bool)
+                    if strip.hidden is None
+                    else ~strip.hidden
+                )
+                contrast = float((scene.appearance.colours - usual.colours).mean())
+                found.append(
+                    Findings.one(*strip.to_frame(*np.nonzero(shown)), score, contrast, shape)
+                )
+        return found
+
+    def blindness(self, scene: Scene) -> str | None:
+        seen = scene.quality
+        if (usual := self.usual) is None:
+            return None if self.texture else quality.noise_problem(seen, 1)
+        if seen.brightness < usual.least_brightness:
+            return quality.TOO_DARK
+        if (seen.sharpness or 1) < usual.least_sharpness:
+            return quality.OUT_OF_FOCUS
+        if usual.change(scene.appearance).finish >= usual.finish_limit:
+            return None  # What looks like noise is the defect.
+        return quality.noise_problem(seen, usual.noise_limit)

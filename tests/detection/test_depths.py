@@ -46,3 +46,23 @@ def test_a_hot_pixel_does_not_set_the_scale():
 def test_a_lamp_that_is_off_is_not_stretched_into_a_surface(stored, level, noise):
     levels = np.random.default_rng(0).normal(level, noise, (240, 320, 3)).clip(0)
     assert "too dark" in detector().inspect(STORED[stored](levels)).reason
+
+
+@pytest.mark.parametrize("level", [300, 1000, 2400, 4000])
+@pytest.mark.parametrize("product", ["auto", "cable", "surface"])
+def test_a_raised_black_level_is_no_lit_surface(level, product):
+    lamp_off = np.random.default_rng(0).normal(level, 6, (240, 320)).astype(np.uint16)
+    assert detector(product=product).inspect(lamp_off).verdict == "not_inspected"
+
+
+def test_a_featureless_surface_is_judged_once_its_depth_is_named():
+    sheet = np.random.default_rng(0).normal(2400, 20, (240, 320)).astype(np.uint16)
+    found = detector(product="surface", bit_depth=12).inspect(sheet)
+    assert (found.verdict, found.brightness) == ("pass", pytest.approx(2400 / 4095, abs=0.01))
+
+
+@pytest.mark.parametrize("gain", [0.03, 0.1, 0.24, 0.5, 1])
+@pytest.mark.parametrize(("kind", "verdict"), [(None, "pass"), ("scratch", "defect")])
+def test_twelve_bits_give_one_verdict_under_any_light(gain, kind, verdict):
+    deep = (sample(1, kind, look=Look()).image * (16.0 * gain)).astype(np.uint16)
+    assert detector(product="cable").inspect(deep).verdict == verdict
