@@ -1,7 +1,12 @@
 """How every kernel is compiled."""
 
+import hashlib
+import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -35,12 +40,29 @@ def _compiled(function: Function, fastmath: bool | set[str]) -> Function:
     dispatcher: Any = numba.njit(nogil=True, **options)(function)
     # What `cache=True` does, which raises when no folder is writable.
     with suppress(RuntimeError, OSError):
-        dispatcher._cache = _ForgivingCache(function)  # type: ignore[no-untyped-call]
+        dispatcher._cache = _ForgivingCache(function)
     return cast(Function, dispatcher)
+
+
+@cache
+def _digest(package: ModuleType) -> bytes:
+    """Of all its source."""
+    sources = sorted(
+        path for root in getattr(package, "__path__", ()) for path in Path(root).rglob("*.py")
+    )
+    return hashlib.sha256(
+        b"".join(path.read_bytes() for path in sources or [Path(str(package.__file__))])
+    ).digest()
 
 
 class _ForgivingCache(FunctionCache):
     """A cache only saves time: whatever is wrong with it, compile instead."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        # Numba watches only the kernel's own file, but builds in constants and kernels of others.
+        own = sys.modules[function.__module__.partition(".")[0]]
+        self._cache_file._source_stamp = _digest(own), _digest(sys.modules[__package__])
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:

@@ -37,8 +37,6 @@ RULES = {
     "outline.SOFTNESS": 0,
     "outline.RAGGEDNESS": 0,
     "outline.SIGMAS": 0,
-    "outline.WHISKER_DIAMETERS": 0,
-    "light.CLOSER": 1,
     "light.NOISE_SIGMAS": 0,
     "flatten.SMOOTH_ENOUGH": 99,
     "flatten.LINE_SHAPE": 0,

@@ -80,9 +80,10 @@ def find_cables(silhouette: Silhouette) -> list[Cable]:
 
 def _is_highlight_between(silhouette: Silhouette, upper: Band, lower: Band) -> bool:
     """A highlight may match the backdrop, but it is narrow, and off centre or soft."""
-    if 2 * upper.room[1] > SEARCH * (upper.width + lower.width):
+    gap = 4 * upper.room[1] / (upper.width + lower.width)  # As a share of their mean width.
+    if gap > 1:
         return False
-    if abs(upper.width / lower.width - 1) > SEARCH:
+    if gap < 1 / 2 and abs(upper.width / lower.width - 1) > SEARCH:
         return True
     if not (above := _looks(silhouette, upper)) or not (below := _looks(silhouette, lower)):
         return False
@@ -128,7 +129,7 @@ def _follow(silhouette: Silhouette, band: Band) -> Cable | None:
         traced, parallel, broken, breadth, length / len(along)
     )
     measured = in_view & ~broken
-    if np.count_nonzero(measured) < max(OCCUPIED * len(along) / 2, 3) or (broken[0] and broken[-1]):
+    if np.count_nonzero(measured) < max(OCCUPIED * len(along) / 3, 3) or (broken[0] and broken[-1]):
         return None
     # Now that the sections line up, an edge is as sharp as the lens makes it.
     some = np.flatnonzero(measured)[:: 2 * len(along) // len(coarse) or 1]

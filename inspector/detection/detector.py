@@ -18,6 +18,7 @@ from inspector.detection.settings import Limits, View
 from inspector.detection.strip import Strip
 from inspector.detection.taught.recipe import Recipe
 
+SCALLOPED = 1.5  # Untaught, a stranded outline needs so much more room.
 JUST_PASSING = 0.999
 BEYOND_DOUBT = 2.0  # A defect of this score stands even in a frame too poor to pass.
 
@@ -77,13 +78,13 @@ class Detector:
         scene = Scene.of(strip, recipe.reference if recipe else None, sensitivity, watch)
         findings, evidence, score = self.surface_faults(scene, watch)
         if strip.cable:
-            strictness = sensitivity / (recipe.outline_limit if recipe else 1)
-            faults, worst = outline_faults(strip, scene.sound, strictness)
-            # On a textured cable the outline is ragged, and short of a fault it says little.
-            findings, score = (
-                findings + faults,
-                score if recipe and recipe.texture else max(score, worst),
+            strictness = sensitivity / (
+                recipe.outline_limit if recipe else 1 if scene.repetition is None else SCALLOPED
             )
+            faults, worst = outline_faults(strip, scene.sound, strictness)
+            findings += faults
+            if not (recipe and recipe.texture):  # Short of a fault, a ragged outline says little.
+                score = max(score, worst)
         if recipe:
             findings += recipe.changes(scene, sensitivity)
         return Judgement(scene, findings, evidence, score, self._blindness(scene))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from algorithms import inlined, kernel
+from algorithms import kernel
 from inspector.detection.light import cell_noise
 from inspector.detection.result import Array, Number
 from inspector.detection.sampling import (
@@ -139,7 +139,7 @@ def expected_edges(
     return expected, backdrops
 
 
-@inlined
+@kernel
 def _unlike(view: Array, column: int, row: int, backdrop: Colour) -> Number:
     return distance(steady_colour(view, row, column, 1), backdrop)
 

@@ -8,7 +8,6 @@ from inspector.detection.sampling import cell, distance
 from inspector.detection.series import MAD_TO_SIGMA, median
 
 ROUNDS = 8
-CLOSER = 0.92  # Each round reaches less far, or the frame's corners would lag behind.
 NOISE_SIGMAS = 2.5  # A cell within so much noise of the model belongs to it.
 LEAST_SUPPORT = 0.05  # With a smaller share of sound cells around, the model hardly moves.
 
@@ -26,8 +25,8 @@ def gradual_part(
     within = max(within, NOISE_SIGMAS * cell_noise(departures))
     limit = np.float32(3 * within**2)
     light, work = np.zeros_like(departures), np.empty((count, rows, 4), np.float32)
+    least = np.float32(LEAST_SUPPORT * (1 + 2 * along) * (1 + 2 * across))
     for _ in range(ROUNDS):
-        least = np.float32(LEAST_SUPPORT * (1 + 2 * along) * (1 + 2 * across))
         for k in range(count):
             for r in range(rows):
                 blue, green = (
@@ -45,7 +44,6 @@ def gradual_part(
                 share = np.float32(1) / (spread[r, k, 3] + least)
                 for channel in range(3):
                     light[k, r, channel] += spread[r, k, channel] * share
-        along, across = CLOSER * along, CLOSER * across
     return light
 
 

@@ -21,7 +21,6 @@ SOFTNESS = 0.2
 RAGGEDNESS = 4.0
 SIGMAS = 7.0  # Of this cable's own changes over the same length.
 WHISKER_PX = 16
-WHISKER_DIAMETERS = 0.15
 BREAK_SCORE = 10.0
 
 
@@ -72,9 +71,7 @@ def outline_faults(strip: Strip, sound: Sound, strictness: float) -> tuple[list[
             framed, columns, *(resampled(columns, cable.along, edge) for edge in cable.edges)
         )
         found.append(Findings.one(*missing, BREAK_SCORE, -contrast, "break"))
-    shortest = (
-        max(WHISKER_PX, WHISKER_DIAMETERS * cable.diameter, SIGMAS * cable.jitter) / strictness
-    )
+    shortest = max(WHISKER_PX, SIGMAS * cable.jitter) / strictness
     for side, look in enumerate(cable.looks):
         clear = look.width / 2 + 2 * cable.jitter + 1
         edge = resampled(np.arange(framed.view.shape[1]), cable.along, cable.edges[side])
@@ -189,7 +186,7 @@ def _beside(view: Array, edge: Array, x: int, offset: float) -> Colour:
     return cell(view, min(max(int(edge[x] + offset + 0.5), 0), len(view) - 1), x)
 
 
-@inlined
+@kernel
 def _stands_out(view: Array, edge: Array, x: int, offset: float, level: float) -> bool:
     """Whether a pixel differs from those before and after it, as far from the cable."""
     own, last = _beside(view, edge, x, offset), view.shape[1] - 1

@@ -24,7 +24,7 @@ SOFTEST = 0.036  # and between those, its share of the diameter.
 TOO_DARK = "too dark: check the lamp, or raise the exposure"
 WASHED_OUT = "washed out: most of the product is pure white; lower the exposure"
 TOO_NOISY = "too noisy to show small defects: add light, and lower the camera's gain"
-OUT_OF_FOCUS = "out of focus: refocus, or clean the lens"
+OUT_OF_FOCUS = "out of focus: refocus, clean the lens, or use a backdrop that contrasts more"
 OUT_OF_VIEW = "an edge of the cable is out of view: aim the camera, or widen the roi"
 TOO_ROUGH = "too textured to judge as a plain product: teach it"
 
@@ -66,7 +66,7 @@ def optical_problem(strip: Strip, sound: Sound) -> str | None:
         return OUT_OF_VIEW
     thin, thick = SOFTEST_PX
     if strip.cable and strip.cable.blur > min(max(SOFTEST * strip.cable.diameter, thin), thick):
-        return OUT_OF_FOCUS
+        return TOO_DARK if _level(sound.shown) < DARK else OUT_OF_FOCUS
     return None
 
 

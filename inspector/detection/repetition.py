@@ -15,7 +15,7 @@ PATCH = (5, 3)  # Cells along and across.
 FARTHEST = 4 * ROWS
 REPEATS = 0.8  # The best shift leaves at most this share of the difference that others leave.
 FAINTEST_LAY = 0.04  # As a ratio between pixels.
-NEVER_BETTER = 0.2  # Of that difference: a match is not expected to be closer.
+NEVER_BETTER = 0.17  # Of the usual difference between shifts: no match is expected to be closer.
 LIMIT = 2.3  # Times the usual mismatch.
 
 
@@ -29,12 +29,11 @@ def repetition_evidence(strip: Strip, white: float) -> Array | None:
     light = cv2.blur(levels.mean(axis=0, keepdims=True), (2 * ROWS, 1))
     pedestal = np.float32(WHITE_SHARE / 2) * (light + np.float32(white / 2))
     mismatches, by_shift = _mismatches(np.log((levels + pedestal) / (light + pedestal)))
-    unrelated = median(by_shift)
     # Short shifts match on anything smooth. A repeat is a return, after matching has got worse.
     worst = np.maximum.accumulate(by_shift)
     if not ((by_shift < REPEATS * worst) & (worst > FAINTEST_LAY * CELL**2)).any():
         return None
-    usual = max(median(mismatches.ravel()), NEVER_BETTER * unrelated)
+    usual = max(median(mismatches.ravel()), NEVER_BETTER * median(by_shift))
     scores = mismatches / (LIMIT * np.maximum(np.median(mismatches, 1, keepdims=True), usual))
     cells = cv2.resize(scores, (-(-strip.length // CELL), -(-strip.rows // CELL)))
     return cells if strip.hidden is None else cells * ~strip.hidden[::CELL, ::CELL]

@@ -166,7 +166,7 @@ def _course(unlike: Array, reach: int) -> Array:
     for k in range(count):
         for r in range(rows):
             mass[k] += float(unlike[k, r]) ** 2
-    origin = greatest(-np.abs(mass - quantile(mass, 1 - OCCUPIED)))
+    origin = greatest(-np.abs(mass - median(mass[mass >= quantile(mass, 1 - OCCUPIED / 3) / 4])))
     shifts, shown = np.zeros(count), np.ones(count, np.bool_)
     for way in (1, -1):
         template = unlike[origin].astype(np.float32)
@@ -217,14 +217,18 @@ def _runs(product: Array, unlike: Array, backdrop_centre: float, product_centre:
     """
     count, rows = product.shape
     runs, found, plain = np.empty((rows, 2), np.int64), 0, 0
+    occupied = np.zeros(rows, np.int64)
+    for k in range(count):
+        for r in range(rows):
+            occupied[r] += product[k, r]
+    fewest = max(OCCUPIED * max(occupied), 2)  # A stub has few stations.
     close = backdrop_centre + BACKDROP_STEP * (product_centre - backdrop_centre)
     for r in range(rows):
-        occupied = votes = 0
+        votes = 0
         for k in range(count):
-            occupied += product[k, r]
             if found and product[k, runs[found - 1, 1] - 1]:
                 votes += 1 if unlike[k, r] <= close else -1
-        if occupied > OCCUPIED * count:
+        if occupied[r] > fewest:
             if not found or 2 * plain > r - runs[found - 1, 1]:
                 runs[found, 0], found = r, found + 1
             runs[found - 1, 1], plain = r + 1, 0

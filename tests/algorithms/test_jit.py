@@ -1,5 +1,7 @@
 import errno
 import shutil
+import subprocess
+import sys
 
 import numba
 import pytest
@@ -43,3 +45,20 @@ def test_the_folder_becomes_unusable_after_import(cache):
     shutil.rmtree(cache)
     cache.touch()
     assert compiled(2) == 4
+
+
+def test_a_kernel_follows_a_constant_in_another_file(tmp_path):
+    (package := tmp_path / "plant").mkdir()
+    (package / "__init__.py").touch()
+    (package / "scaling.py").write_text(
+        "from algorithms import kernel\nfrom plant.limits import FACTOR\n"
+        "@kernel\ndef scaled(x):\n    return FACTOR * x\n"
+    )
+    script = "from plant.scaling import scaled as s; print(s(1), s.stats.cache_hits.total())"
+    printed = []
+    for factor in (2, 2, 30):
+        (package / "limits.py").write_text(f"FACTOR = {factor}")
+        printed.append(
+            subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split()
+        )
+    assert printed == [[b"2", b"0"], [b"2", b"1"], [b"30", b"0"]]

@@ -116,3 +116,18 @@ def test_a_blob_of_any_size_is_a_defect(length):
 def test_a_cable_half_out_of_view_does_not_pass():
     found = inspected(cable(axis=20 + 0.12 * X), product="cable")
     assert (found.verdict, found.reason[:7]) == ("not_inspected", "an edge")
+
+
+def test_a_burnt_out_highlight_down_the_middle_does_not_split_a_cable():
+    levels = np.where(abs(Y - 240) < 70, 30 + 500 * bell(Y - 240, 9), 255)
+    assert inspected(levels).diameters_px == (pytest.approx(139, abs=2),)
+
+
+def test_a_corrugated_cable_has_no_lumps():
+    assert inspected(cable(radius=70 + 3 * np.sin(X / 12), shine=0, rim=0.9)).verdict == "pass"
+
+
+@pytest.mark.parametrize("end", [90, 160, 610])
+def test_a_stub_is_a_break(end):
+    found = inspected(np.where(end > X, cable(), 30), product="cable")
+    assert found.regions[0].shape == "break"

@@ -127,7 +127,10 @@ def _study(
             notes.append(
                 _Notes(name, scene.sound.shown, scene.appearance, scene.quality, score, is_plain)
             )
-            pickle.dump(scene.strip.alone(), spool)
+            try:
+                pickle.dump(scene.strip.alone(), spool)
+            except OSError as error:
+                raise ValueError(f"cannot keep the frames in a temporary file: {error}") from None
     return notes, unusable
 
 
