@@ -77,7 +77,8 @@ class Detector:
         recipe, sensitivity = self.recipe, self.limits.sensitivity
         scene = Scene.of(strip, recipe.reference if recipe else None, sensitivity, watch)
         findings, evidence, score = self.surface_faults(scene, watch)
-        if strip.cable:
+        blindness = self._blindness(scene)
+        if strip.cable and blindness != quality.TOO_NOISY:  # Such noise leads an edge astray.
             strictness = sensitivity / (
                 recipe.outline_limit if recipe else 1 if scene.repetition is None else SCALLOPED
             )
@@ -87,7 +88,7 @@ class Detector:
                 score = max(score, worst)
         if recipe:
             findings += recipe.changes(scene, sensitivity)
-        return Judgement(scene, findings, evidence, score, self._blindness(scene))
+        return Judgement(scene, findings, evidence, score, blindness)
 
     def surface_faults(self, scene: Scene, watch: Stopwatch) -> tuple[list[Findings], Array, float]:
         """The regions, the evidence for each cell, and the highest score outside the regions."""

@@ -40,7 +40,8 @@ def test_a_score_does_not_depend_on_exposure(kind):
 def test_a_frame_too_poor_to_show_a_defect_is_refused_with_its_cause(look, reason):
     for seed in range(3):
         found, _ = inspected(seed, **look)
-        assert (found.verdict, found.reason[: len(reason)]) == ("not_inspected", reason)
+        assert found.verdict == "not_inspected"
+        assert found.reason.startswith(reason)
 
 
 def test_a_gross_fault_stands_even_out_of_focus():
