@@ -28,19 +28,18 @@ ROOT = Path(__file__).parent.parent
 RULES = {
     "none.NONE": 0,
     "silhouette.FAINT": 0,
-    "silhouette.SWERVE": 0,
     "silhouette.LEAST_PEDESTAL": 1.0,
     "edges.STEEP": 1,
     "cable.DUST_PX": 0,
     "cable.SCALLOP": 0,
     "cable.SOFTER": 99,
-    "outline.SOFTNESS": 0,
     "outline.RAGGEDNESS": 0,
     "outline.SIGMAS": 0,
     "light.NOISE_SIGMAS": 0,
     "flatten.SMOOTH_ENOUGH": 99,
     "flatten.LINE_SHAPE": 0,
     "flatten.WHITE_SHARE": 0.01,
+    "flatten.LEAST_UNIT": 0,
     "noise.SPECKLED": 1,
     "marks.SMEAR": 0,
     "marks.CUT_OFF": 99,
@@ -50,8 +49,10 @@ RULES = {
 SPECIAL_LOOKS = (
     {"twin_gap_px": 0, "diameter_px": 60},
     {"twin_gap_px": 20, "diameter_px": 60},
+    {"twin_gap_px": 0, "diameter_px": 60, "shading": 0.5},
     {"strands": 6, "diameter_px": 90},
     {"jacket": (30,) * 3, "backdrop": (200,) * 3, "highlight": 0.85, "highlight_at": 0},
+    {"jacket": (15, 20, 15), "gain": 0.4, "jpeg_quality": 60, "shadow": 0.28},
     {"jacket": (25,) * 3, "backdrop": (8,) * 3, "highlight": 0.6, "noise": 1},
 )
 
@@ -64,7 +65,7 @@ def frames_of(data):
     for seed in range(3_000_000, 3_000_300):
         seen = photographs.view(data, seed, defect := photographs.defect_of(seed))
         yield seen.image, "cable", seen.mask if defect else None
-    for seed in range(100):
+    for seed in range(140):
         look = replace(Look(), **SPECIAL_LOOKS[seed % len(SPECIAL_LOOKS)])
         frame = sample(seed, "cut" if seed % 2 else None, contrast=80, look=look)
         yield frame.image, "cable", frame.mask if seed % 2 else None

@@ -16,11 +16,12 @@ KNOT_PX = 12
 MOST_KNOTS = 48
 LIGHT_ROWS = 32
 WHITE_SHARE = 0.3  # Gloss and stray light grow with the lamp, however dark the product is.
+LEAST_UNIT = 50  # Grey levels. JPEG leaves steps of a tenth of this, however dim the frame is.
 GRADUAL = 0.07  # In units: the most that light changes from one knot to the next.
 SHEEN_DIAMETERS = 0.6  # How far along a cable its light is smoothed.
 SMOOTH_ENOUGH = 1.3  # Times the roughness of the smoothest tenth of the sections.
 LINE_PX = 4  # The widest line along the whole frame that is not taken for shading.
-LINE_SHAPE = 0.7
+LINE_SHAPE = 0.7  # Of its whole depth: what a line, unlike a groove, reaches within that width.
 
 BLACK = np.zeros(3, np.float32)
 
@@ -142,7 +143,7 @@ def _lit(
     for r in range(rows):
         levels[r] = distance(row_of(profile, r), BLACK)
     white = max(quantile(levels[:: rows // 64 + 1].copy(), 0.9), backdrop, 1.0)
-    unit = levels + np.float32(WHITE_SHARE * white)
+    unit = np.maximum(levels + np.float32(WHITE_SHARE * white), np.float32(LEAST_UNIT))
     departures = np.empty((len(cells), count, 3), np.float32)
     usable = np.empty(departures.shape[:2], np.bool_)
     sampled, three = cells.shape[1], np.empty(3, np.float32)

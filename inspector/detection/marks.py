@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from algorithms import kernel
+from inspector.detection import sampling
 from inspector.detection.flatten import Sound, beyond_slack
 from inspector.detection.result import Array
 from inspector.detection.series import MAD_TO_SIGMA, median
@@ -16,7 +17,7 @@ SIGMAS = 9.0  # And in this product's own variation over one cell.
 TINT = 1.5  # Colour alone needs so much more: it is blurred by cameras and by JPEG.
 CUT_OFF = 2.0  # In limits. No pixel counts for more, so that impulses weigh little.
 CANDIDATE = 0.5  # A cell dilutes a thin line to half.
-SMEAR = 1 / 105
+SMEAR = 1 / 62  # Of an impulse's height: the variation that compressed impulses leave.
 PROBES = 256
 GOLDEN = (5**0.5 - 1) / 2  # Spreads probes so that they lock on to no pattern.
 
@@ -40,10 +41,11 @@ def find_marks(strip: Strip, sound: Sound, strictness: float) -> Marks:
     grey = cv2.medianBlur(strip.grey, 3) if strip.noise.salt else strip.grey
     variation = _variation(grey, sound, light, first, last, hidden)
     noise = min(strip.noise.sigma / CELL, variation)
-    # Compression smears impulses, and where several fall together no filter removes them.
-    noise, variation = (
-        float(np.hypot(each, strip.noise.salt * SMEAR)) for each in (noise, variation)
-    )
+    if strip.noise.salt:
+        # Compression smears impulses, and where several fall together no filter removes them.
+        level = float(np.median(sound.shown))
+        height = max(strip.noise.salt - level, level)
+        noise, variation = (float(np.hypot(each, height * SMEAR)) for each in (noise, variation))
     limits = np.maximum(FAINTEST * sound.unit, np.float32(SIGMAS * variation))
     cut_off = (
         CUT_OFF
@@ -100,7 +102,7 @@ def _brightness(
     lumas = np.empty((bands, CELL * columns), np.float32)
     for n in range(bands):
         for k in range(columns):
-            luma = 0.114 * light[n, k, 0] + 0.587 * light[n, k, 1] + 0.299 * light[n, k, 2]
+            luma = sampling.grey(sampling.cell(light, n, k))
             for x in range(CELL * k, CELL * k + CELL):
                 lumas[n, x] = luma
     evidence = np.zeros((-(-rows // CELL), columns), np.float32)
@@ -119,11 +121,7 @@ def _brightness(
                 cut_off[r],
                 np.float32(1 / CELL**2) / limits[r],
             )
-            level = np.float32(
-                0.114 * sound.profile[r, 0]
-                + 0.587 * sound.profile[r, 1]
-                + 0.299 * sound.profile[r, 2]
-            )
+            level = np.float32(sampling.grey(sampling.row_of(sound.profile, r)))
             darker, lighter = sound.slack[r, 0], sound.slack[r, 1]
             if hidden.size:
                 for x in range(length):

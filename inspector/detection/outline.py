@@ -8,7 +8,7 @@ from inspector.detection.findings import Findings
 from inspector.detection.flatten import Sound
 from inspector.detection.framing import Framed
 from inspector.detection.result import Array, Shape
-from inspector.detection.sampling import Colour, cell, distance, grey, row_of
+from inspector.detection.sampling import SAMPLED_ROWS, Colour, cell, distance, grey, row_of
 from inspector.detection.series import MAD_TO_SIGMA, median, resampled
 from inspector.detection.strip import Strip
 
@@ -17,7 +17,8 @@ SUDDEN = 0.006  # Of the diameter,
 OVER_A_DIAMETER = 0.05  # and this much more, times the square of its reach in diameters,
 GRADUAL = 0.13  # up to this.
 SMALLEST_PX = 0.8
-SOFTNESS = 0.2
+SHORTEST_PX = 8
+FOOT = 0.13  # Of a lump's height: where it is taken to begin.
 RAGGEDNESS = 4.0
 SIGMAS = 7.0  # Of this cable's own changes over the same length.
 WHISKER_PX = 16
@@ -36,11 +37,9 @@ def outline_faults(strip: Strip, sound: Sound, strictness: float) -> tuple[list[
         rows = np.rint(cable.edges).astype(int).clip(0, len(ignored) - 1)
         hidden = np.convolve(ignored[rows, cable.along].any(axis=0), np.ones(3), "same") > 0
         judged, broken = judged & ~hidden, broken & ~hidden
-    # Soft and ragged edges seem to move when their shading does.
-    doubt = (
-        SOFTNESS * max(max(look.width for look in cable.looks) - 3, 0)
-        + RAGGEDNESS * cable.jitter**2
-    )
+    # Noise moves an edge by as much as it takes the edge to rise so far.
+    astray = max(look.width * look.noise / look.step for look in cable.looks)
+    doubt = astray + RAGGEDNESS * cable.jitter**2
     spacing = framed.view.shape[1] / len(judged)
     scores, depths = _bulges(cable.diameters, judged, cable.diameter, spacing, doubt)
     scores *= strictness
@@ -48,7 +47,7 @@ def outline_faults(strip: Strip, sound: Sound, strictness: float) -> tuple[list[
     while abs(scores[peak := int(np.abs(scores).argmax())]) >= 1:
         sign = np.sign(scores[peak])
         usual = cable.diameters[peak] - depths[peak]
-        first, last = _run((cable.diameters - usual) / depths[peak] > GRADUAL, peak)
+        first, last = _run((cable.diameters - usual) / depths[peak] > FOOT, peak)
         first, last = max(first - 1, 0), min(last + 1, len(scores) - 1)
         shape: Shape = (
             "neck" if sign < 0 else "blob" if depths[peak] > SEARCH * cable.diameter else "lump"
@@ -90,7 +89,7 @@ def outline_faults(strip: Strip, sound: Sound, strictness: float) -> tuple[list[
 @kernel
 def _contrast(profile: Array, backdrop: Array) -> float:
     """How far the cable's usual colour lies from the backdrop's; negative if it is darker."""
-    rows = range(0, len(profile), len(profile) // WHISKER_PX + 1)
+    rows = range(0, len(profile), len(profile) // SAMPLED_ROWS + 1)
     lighter = median(np.array([grey(row_of(profile, r)) for r in rows])) > grey(backdrop)
     return median(np.array([distance(row_of(profile, r), backdrop) for r in rows])) * (
         1 if lighter else -1
@@ -105,7 +104,7 @@ def _bulges(
     count = len(diameters)
     scores, depths = np.zeros(count), np.zeros(count)
     known = np.where(judged, diameters, usual)
-    lag = max(usual / 8, WHISKER_PX / 2)
+    lag = max(usual / 8, SHORTEST_PX)
     while lag < 2 * count * spacing:
         far = min(int(lag / spacing) + 1, count)
         near = min(far, count // 4)

@@ -10,7 +10,7 @@ from inspector.detection.flatten import Sound
 from inspector.detection.framing import Framed
 from inspector.detection.marks import GOLDEN, PROBES, SIGMAS, Marks
 from inspector.detection.result import Array
-from inspector.detection.sampling import grey, steady_colour
+from inspector.detection.sampling import SAMPLED_ROWS, grey, steady_colour
 from inspector.detection.series import median, quantile
 from inspector.detection.strip import CELL, Strip
 
@@ -78,12 +78,12 @@ def noise_problem(seen: Quality, allowed: float) -> str | None:
 
 @kernel
 def _level(profile: Array) -> float:
-    return median(np.array([grey(profile[n * len(profile) // DARK]) for n in range(DARK)]))
+    return median(np.array([grey(row) for row in profile[:: len(profile) // SAMPLED_ROWS + 1]]))
 
 
 @kernel
 def _darkest_channel(profile: Array) -> float:
-    return median(np.array([min(profile[n * len(profile) // DARK]) for n in range(DARK)]))
+    return median(np.array([min(row) for row in profile[:: len(profile) // SAMPLED_ROWS + 1]]))
 
 
 @kernel

@@ -11,6 +11,8 @@ from inspector.detection.result import Array, Number
 Colour = tuple[Number, Number, Number] | Array
 """Kernels pass tuples: a row of an array has a count of references to keep, which is slow."""
 
+SAMPLED_ROWS = 16
+
 
 def stations(length: int, count: int) -> Array:
     """The middles of `count` equal stretches."""

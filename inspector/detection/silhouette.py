@@ -21,12 +21,11 @@ from inspector.detection.series import median, quantile, running_line, running_m
 STATIONS = 32
 MOST_ROWS = 256
 PEDESTAL = 1 / 32  # Of the brightest part. Ratios of darker pixels than this mean little.
-LEAST_PEDESTAL = 6.0
+LEAST_PEDESTAL = 6.0  # Grey levels.
 BACKDROP_STEP = 0.06  # As a ratio: the backdrop's light changes by less from place to place.
 HALF_UNLIKE = 0.45  # The ratio to the backdrop that counts half as much as any could.
 FAINT = 0.08  # Of the most unlike.
 STEEPEST = 1.2  # A steeper cable is read the other way up.
-SWERVE = 0.02  # The share of a match that bending the course by one row must gain.
 OCCUPIED = 0.2  # Of the stations.
 THINNEST_PX = 12
 
@@ -180,7 +179,7 @@ def _course(unlike: Array, reach: int) -> Array:
                 theirs, own, shared = section[max(shift, 0) :], np.float32(0), np.float32(0)
                 for r in range(len(ours)):
                     own, shared = own + ours[r] ** 2, shared + ours[r] * theirs[r]
-                cost = SWERVE * mass[origin] * abs(shift - expected) / doubt + own - 2 * shared
+                cost = float(own - 2 * shared)
                 if cost < least:
                     least, shifts[k] = cost, shift
             if least > -OCCUPIED / 2 * mass[origin]:  # Nothing here is like the product.

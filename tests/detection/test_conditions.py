@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.untaught import overlap
+from benchmarks.untaught import frame_of, overlap, product_of
 from inspector.simulator import Look, sample
 from tests.support.detecting import detector
 
@@ -109,3 +109,15 @@ def test_turning_or_mirroring_a_frame_keeps_its_verdict(seed):
 def test_an_empty_backdrop_never_passes_for_a_cable():
     empty = (sample(seed, product="surface", size=(320, 240)).image for seed in range(120))
     assert {JUDGE.inspect(image).verdict for image in empty} == {"not_inspected"}
+
+
+@pytest.mark.parametrize("shading", [0.45, 0.6])
+def test_the_groove_of_a_zipcord_is_no_line(shading):
+    look = {"twin_gap_px": 0, "diameter_px": 60, "jacket": (200,) * 3, "backdrop": (20,) * 3}
+    assert {inspected(seed, shading=shading, **look)[0].verdict for seed in range(4)} == {"pass"}
+
+
+@pytest.mark.parametrize("seed", [1001287, 1001421, 1002739, 1004590, 2003235])
+def test_what_jpeg_leaves_in_a_dim_frame_is_no_mark(seed):
+    judge = detector(product=product_of(seed))
+    assert judge.inspect(frame_of(seed, defective=False).image).verdict == "pass"
