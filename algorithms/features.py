@@ -31,10 +31,9 @@ class FeaturePicture(Picture):
         features = np.empty((height, width, channels + TEXTURES), np.float32)
         rows = BLOCK * (BAND_PIXELS // (BLOCK * width) + 1)
         for top in range(0, height, rows):
-            planes = colours.pixels[top : top + rows].reshape(-1, channels).T
-            light = _light(np.ascontiguousarray(planes), black, contrast)
-            lab = colour.lab_planes(light if channels == 3 else light.repeat(3, axis=0))
-            _fill(lab.reshape(3, -1, width), texture_weight, features[top : top + rows])
+            light = _light(colours.pixels[top : top + rows], black, contrast)
+            lab = colour.lab_of_light(light if channels == 3 else light.repeat(3, axis=2))
+            _fill(lab, texture_weight, features[top : top + rows])
         low, span = np.zeros(features.shape[2]), np.full(features.shape[2], LAB_RANGE)
         return cls(features, low, span, span, colours, black, contrast)
 
@@ -47,9 +46,9 @@ class FeaturePicture(Picture):
         count, channels = colours.shape
         rgb = np.broadcast_to((colours - self.black) / self.contrast, (count, 3)).clip(0, 1)
         texture = self.pixels[::BLOCK, ::BLOCK, channels:].mean(axis=(0, 1), dtype=float)
-        lab = colour.lab_planes(np.ascontiguousarray(colour.decoded(rgb).T, np.float32))
+        lab = colour.to_lab(rgb)
         return np.ascontiguousarray(
-            np.hstack([lab.T[:, :channels], np.tile(texture, (count, 1))]) / LAB_RANGE
+            np.hstack([lab[:, :channels], np.tile(texture, (count, 1))]) / LAB_RANGE
         )
 
     def to_own_units(self, colours: Array) -> Array:
@@ -73,10 +72,10 @@ def _scale(picture: Picture) -> tuple[float, float]:
     return low, high - low or 1.0
 
 
-def _light(planes: Array, black: float, contrast: float) -> Array:
-    if planes.dtype.kind == "u":
-        return _decoding_table(int(contrast)).take(planes)
-    return colour.decoded(((planes.astype(float) - black) / contrast).astype(np.float32))
+def _light(pixels: Array, black: float, contrast: float) -> Array:
+    if pixels.dtype.kind == "u":
+        return _decoding_table(int(contrast)).take(pixels)
+    return colour.decoded(((pixels.astype(float) - black) / contrast).astype(np.float32))
 
 
 @lru_cache
@@ -93,7 +92,7 @@ def _fill(lab: Array, texture_weight: float, features: Array) -> None:
         for left in range(0, width, BLOCK):
             for y in range(BLOCK):
                 for x in range(BLOCK):
-                    block[y, x] = lab[0, min(top + y, height - 1), min(left + x, width - 1)]
+                    block[y, x] = lab[min(top + y, height - 1), min(left + x, width - 1), 0]
             squares = 0.0
             for cell in range(4):
                 y, x = cell // 2 * 2, cell % 2 * 2
@@ -116,6 +115,6 @@ def _fill(lab: Array, texture_weight: float, features: Array) -> None:
             for y in range(top, min(top + BLOCK, height)):
                 for x in range(left, min(left + BLOCK, width)):
                     for c in range(channels):
-                        features[y, x, c] = lab[c, y, x]
+                        features[y, x, c] = lab[y, x, c]
                     for t in range(TEXTURES):
                         features[y, x, channels + t] = texture_weight * texture[t]

@@ -61,7 +61,8 @@ class _ForgivingCache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)  # type: ignore[no-untyped-call]
         # Numba watches only the kernel's own file, but builds in constants and kernels of others.
-        own = sys.modules[function.__module__.partition(".")[0]]
+        # They come from this package, or from its own: `a.b` for a kernel in `a.b.c` or `a.b.c.d`.
+        own = sys.modules[".".join(function.__module__.split(".")[:-1][:2]) or function.__module__]
         self._cache_file._source_stamp = _digest(own), _digest(sys.modules[__package__])
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-from inspector.process import tune_for_frames
+from inspector.system.tuning import tune_for_frames
 
 PARTS = ("segment", "variants", "python_api", "commands", "scaling")
 

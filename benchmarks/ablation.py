@@ -29,6 +29,7 @@ RULES = {
     "none.NONE": 0,
     "silhouette.FAINT": 0,
     "silhouette.LEAST_PEDESTAL": 1.0,
+    "silhouette.SWERVE": 0,
     "edges.STEEP": 1,
     "cable.DUST_PX": 0,
     "cable.SCALLOP": 0,
@@ -44,7 +45,6 @@ RULES = {
     "marks.SMEAR": 0,
     "marks.CUT_OFF": 99,
     "regions.SIZE_GAIN": 0,
-    "repetition.NEVER_BETTER": 0,
 }
 SPECIAL_LOOKS = (
     {"twin_gap_px": 0, "diameter_px": 60},

@@ -14,9 +14,9 @@ from scipy.io import loadmat
 
 import algorithms
 from algorithms import metrics
-from inspector.comparison.noise import gaussian, salt_and_pepper
-from inspector.comparison.subject import Subject
-from inspector.comparison.trial import score
+from inspector.offline.comparison.noise import gaussian, salt_and_pepper
+from inspector.offline.comparison.subject import Subject
+from inspector.offline.comparison.trial import score
 
 SIDE = 64
 SEEDS = range(20)

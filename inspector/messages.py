@@ -23,8 +23,12 @@ def id_from(*facts: object) -> str:
     return str(uuid5(NAMESPACE_OID, ascii(facts)))
 
 
-def _in_milliseconds(moment: datetime) -> str:
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+def moment(at: float) -> datetime:
+    return datetime.fromtimestamp(at, UTC)
+
+
+def _in_milliseconds(at: datetime) -> str:
+    return at.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 Moment = Annotated[AwareDatetime, PlainSerializer(_in_milliseconds, when_used="json")]
@@ -112,7 +116,7 @@ class Result(CameraMessage):
             station=station,
             camera=camera,
             frame=frame,
-            captured_at=datetime.fromtimestamp(captured_at, UTC),
+            captured_at=moment(captured_at),
             algorithm=algorithm,
             recipe=recipe,
             latency_ms=round(latency_s * 1000, 1),

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json_schema
 
-from inspector.daemon.commands.payloads import COMMANDS, Reply
+from inspector.control.commands import COMMANDS, Reply
 from inspector.messages import (
     Alert,
     CameraMessage,

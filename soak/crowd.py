@@ -9,8 +9,7 @@ from contextlib import closing
 import numpy as np
 
 from inspector.sources.tree import mark_from
-from inspector.store.batch import Batch
-from inspector.store.database import Store
+from inspector.store.database import Batch, Store
 from soak.bench import Bench, bench, conclude, small_frame
 from tests.support.line import Subscriber
 

@@ -17,7 +17,7 @@ from paho.mqtt.publish import multiple
 from inspector.daemon.demo import HOST
 from inspector.line.record import ReelRecord
 from inspector.simulator import Reel
-from inspector.store.reels import current_reel, read_reel
+from inspector.store.reading import current_reel, read_reel
 from soak.bench import Bench, bench, conclude
 from tests.support.line import Subscriber
 from tests.support.programs import wait_for

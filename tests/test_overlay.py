@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from inspector.detection.result import Inspection, Region, Verdict
-from inspector.overlay import draw_overlay
+from inspector.render.overlay import draw_overlay
 
 SPOT = Region(
     (200, 100, 21, 21), 220, 3.0, 21, 21, -50, "spot", ((210, 100), (220, 120), (200, 120))

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 COMMANDS = (
     "run",

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 _NOISE_LEVEL = 0.05
 
@@ -30,12 +30,12 @@ def run(args: argparse.Namespace) -> int:
     import cv2
 
     from inspector.cli.terminal import Console, printable, printing, progress_bar
-    from inspector.comparison.sheet import draw_sheet
-    from inspector.comparison.subject import load_subject
-    from inspector.comparison.table import as_csv, as_lines
-    from inspector.comparison.trial import run_trial
-    from inspector.files import write_atomically
-    from inspector.process import tune_for_frames
+    from inspector.offline.comparison.sheet import draw_sheet
+    from inspector.offline.comparison.subject import load_subject
+    from inspector.offline.comparison.table import as_csv, as_lines
+    from inspector.offline.comparison.trial import run_trial
+    from inspector.system.files import write_atomically
+    from inspector.system.tuning import tune_for_frames
 
     tune_for_frames()
     names = _chosen(args.algorithms)
@@ -80,7 +80,7 @@ def _chosen(words: list[str] | None) -> list[str]:
 
 
 def _prepare_outputs(args: argparse.Namespace) -> list[Path]:
-    from inspector.files import require_writable
+    from inspector.system.files import require_writable
 
     try:
         args.out.mkdir(parents=True, exist_ok=True)

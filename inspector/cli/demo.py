@@ -4,7 +4,7 @@ import argparse
 import math
 from importlib.util import find_spec
 
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from inspector.cli.options import add_inspection_options, set_up_inspection
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,11 +23,11 @@ def run(args: argparse.Namespace) -> int:
 
     from inspector.cli.figures import print_figures
     from inspector.cli.terminal import Console, print_json_line, printing, progress_bar
-    from inspector.evaluation.figures import Tally
-    from inspector.evaluation.layout import find_labelled_set
-    from inspector.evaluation.page import render_page
-    from inspector.evaluation.scoring import score_file
-    from inspector.files import require_writable, write_atomically
+    from inspector.offline.evaluation.figures import Tally
+    from inspector.offline.evaluation.layout import find_labelled_set
+    from inspector.offline.evaluation.page import render_page
+    from inspector.offline.evaluation.scoring import score_file
+    from inspector.system.files import require_writable, write_atomically
 
     if args.out:
         if args.out.suffix.lower() not in (".html", ".htm"):
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     ):
         for scored in progress.track(scored_files, len(files), description="Evaluating"):
             tally.add(scored)
-    figures = tally.figures(name, inspector.algorithm, inspector.recipe)
+    figures = tally.figures(name, inspector.algorithm, inspector.recipe_name)
     if args.out:
         write_atomically(args.out, render_page(figures, tally.frames, inspector).encode())
     with printing():

@@ -3,8 +3,8 @@
 from rich.table import Column, Table
 
 from inspector.cli.terminal import Console, printable
-from inspector.evaluation.figures import Figures
-from inspector.evaluation.wording import headlines, share
+from inspector.offline.evaluation.figures import Figures
+from inspector.offline.evaluation.wording import headlines, share
 
 
 def print_figures(figures: Figures) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inspector.cli.options import add_inspection_options, set_up_inspection
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 if TYPE_CHECKING:
     from inspector.detection.result import Verdict
@@ -31,11 +31,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from inspector.batch import find_files
     from inspector.cli.table import print_table
     from inspector.cli.terminal import printing
     from inspector.detection.result import Verdict
-    from inspector.export import inspect_and_export, plan_stems, without_earlier_exports
+    from inspector.offline.export import inspect_and_export, plan_stems, without_earlier_exports
+    from inspector.offline.files import find_files
 
     inspector, mapped = set_up_inspection(args)
     if args.scheduler:  # Its workers have working folders of their own.

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 if TYPE_CHECKING:
-    from inspector.batch import FileInspector, Mapper
     from inspector.config import Settings
     from inspector.detection.detector import Detector
+    from inspector.offline.files import FileInspector, Mapper
 
 _NO_CAMERA = "files"
 
@@ -60,8 +60,8 @@ def viewing(detector: Detector, product: str | None) -> Detector:
 def set_up_inspection(args: argparse.Namespace) -> tuple[FileInspector, Mapper]:
     """What inspects a file, and what spreads that work over threads or a cluster."""
     import algorithms
-    from inspector.batch import FileInspector, map_on_threads
-    from inspector.cluster import map_on_cluster
+    from inspector.offline.dask_cluster import map_on_cluster
+    from inspector.offline.files import FileInspector, map_on_threads
 
     settings, camera = set_up_view(args)
     # Naming the configured algorithm keeps its configured parameters.

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from inspector.config import load_settings
-    from inspector.files import require_writable, write_atomically
-    from inspector.report import FORMATS
-    from inspector.store.reels import read_reel
+    from inspector.render.report import FORMATS
+    from inspector.store.reading import read_reel
+    from inspector.system.files import require_writable, write_atomically
 
     as_text = FORMATS.get(args.out.suffix.lower())
     if as_text is None:

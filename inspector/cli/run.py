@@ -15,9 +15,9 @@ def run(args: argparse.Namespace) -> int:
 
     import asyncio
 
+    from inspector.adapters.journal import log_to_stderr
     from inspector.config import load_settings
     from inspector.daemon.service import Daemon
-    from inspector.outputs.journal import log_to_stderr
 
     settings = load_settings(args.config)
     log_to_stderr()

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inspector.cli.options import add_view_options, set_up_view, viewing
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 if TYPE_CHECKING:
     from inspector.detection.taught.teaching import Teaching
-    from inspector.lesson import Lesson
+    from inspector.offline.teaching_set import TeachingSet
 
 _FRAMES_PER_S = 30
 
@@ -27,36 +27,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from inspector.batch import find_files
     from inspector.cli.terminal import Console, printable, printing, progress_bar
     from inspector.detection.taught.teaching import DEFAULT_RATE, MOST_FRAMES, teach
-    from inspector.files import write_atomically
-    from inspector.lesson import Lesson
-    from inspector.process import tune_for_frames
+    from inspector.offline.files import find_files
+    from inspector.offline.teaching_set import TeachingSet
+    from inspector.system.files import write_atomically
+    from inspector.system.tuning import tune_for_frames
 
     tune_for_frames()
     _require_free(args.out, args.force)
     settings, camera = set_up_view(args)
     detector = settings.untaught_detector(camera)
     detector = viewing(detector, args.product or detector.view.product or "auto")
-    lesson = Lesson(find_files([args.folder]), MOST_FRAMES)
+    chosen = TeachingSet(find_files([args.folder]), MOST_FRAMES)
     rate = DEFAULT_RATE if args.false_alarm_rate is None else args.false_alarm_rate
     with progress_bar(Console(stderr=True)) as progress:
-        frames = progress.track(lesson.frames(), lesson.frame_count, description="Teaching")
+        frames = progress.track(chosen.frames(), chosen.frame_count, description="Teaching")
         try:
             teaching = teach(frames, detector, rate)
         except ValueError as error:
             causes = [printable(str(error))]
-            if lesson.unreadable:
-                name, problem = next(iter(lesson.unreadable.items()))
-                count = len(lesson.unreadable)
+            if chosen.unreadable:
+                name, problem = next(iter(chosen.unreadable.items()))
+                count = len(chosen.unreadable)
                 causes.append(f"{count} unreadable, such as {printable(name)} ({problem})")
             raise SettingsError("; ".join(causes)) from None
     _require_free(args.out, args.force)  # It may have appeared meanwhile.
     write_atomically(args.out, teaching.recipe.to_bytes())
     with printing():
         console = Console()
-        for line in _account(teaching, lesson, args.out):
+        for line in _account(teaching, chosen, args.out):
             console.print(printable(line))
     return 0
 
@@ -70,8 +70,8 @@ def _rate(text: str) -> float:
 
 
 def _require_free(out: Path, force: bool) -> None:
-    from inspector.files import require_writable
     from inspector.sources.images import is_picture
+    from inspector.system.files import require_writable
 
     if is_picture(out.name):
         raise SettingsError(f"--out: {out} is a picture's name; try one that ends in .recipe")
@@ -80,10 +80,10 @@ def _require_free(out: Path, force: bool) -> None:
         raise SettingsError(f"{out} exists; add --force to replace it")
 
 
-def _account(teaching: Teaching, lesson: Lesson, out: Path) -> Iterator[str]:
+def _account(teaching: Teaching, chosen: TeachingSet, out: Path) -> Iterator[str]:
     recipe = teaching.recipe
-    if lesson.is_thinned:
-        yield f"Took {lesson.frame_count} frames, the most that teaching uses, spread evenly."
+    if chosen.is_thinned:
+        yield f"Took {chosen.frame_count} frames, the most that teaching uses, spread evenly."
     yield f"Wrote {out}, taught from {recipe.frames} frames."
     yield f"Product seen: {recipe.product}"
     if recipe.patterns:
@@ -97,7 +97,7 @@ def _account(teaching: Teaching, lesson: Lesson, out: Path) -> Iterator[str]:
         yield "Left out because they look defective (1 is the limit):"
         for name, score in sorted(teaching.suspicious.items(), key=lambda item: -item[1]):
             yield f"  {name}: score {score:.2f}"
-    if unusable := lesson.unreadable | teaching.unusable:
+    if unusable := chosen.unreadable | teaching.unusable:
         yield ""
         yield "Left out because they are unusable:"
         for name, reason in unusable.items():

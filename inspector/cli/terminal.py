@@ -9,7 +9,7 @@ import rich.console
 from pydantic import BaseModel
 from rich.progress import MofNCompleteColumn, Progress
 
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 
 class Console(rich.console.Console):

@@ -11,7 +11,7 @@ from inspector.config.loading import load_settings
 from inspector.config.outputs import HttpSettings, MqttSettings
 from inspector.config.station import Settings
 from inspector.config.storage import StorageSettings
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 __all__ = [
     "Camera",

@@ -19,7 +19,7 @@ from inspector.config.fields import (
 )
 from inspector.config.line import Mounting
 from inspector.detection.settings import View
-from inspector.files import MAX_MEGAPIXELS
+from inspector.system.files import MAX_MEGAPIXELS
 
 
 class _Camera(View, Mounting):

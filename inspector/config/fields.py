@@ -12,7 +12,7 @@ from pydantic import (
     Field,
 )
 
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 # BaseSettings takes no validation context, so the file's folder reaches the validators this way.
 settings_folder: ContextVar[Path] = ContextVar("settings_folder")

@@ -1,10 +1,12 @@
 """The `[line]` table, and those of its keys that may also stand under a camera."""
 
+import math
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from inspector.config.fields import Table
+from inspector.detection.result import DiameterLimits
 
 Direction = Literal["left", "right", "up", "down"]
 
@@ -17,6 +19,13 @@ class Mounting(Table):
     offset_mm: float | None = Field(None, ge=-1e9, le=1e9, description="Downstream is positive.")
     min_diameter_mm: float | None = Field(None, gt=0)
     max_diameter_mm: float | None = Field(None, gt=0)
+
+    @property
+    def diameter_limits(self) -> DiameterLimits:
+        if not self.mm_per_px:
+            return DiameterLimits()
+        least, most = self.min_diameter_mm or 0, self.max_diameter_mm or math.inf
+        return DiameterLimits(least / self.mm_per_px, most / self.mm_per_px)
 
 
 class LineSettings(Mounting):

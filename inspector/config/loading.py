@@ -14,7 +14,7 @@ from pydantic_settings import SettingsError as VariableError
 import algorithms
 from inspector.config.fields import read_text, settings_folder
 from inspector.config.station import Settings
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 
 class _OverriddenSettings(Settings, BaseSettings):

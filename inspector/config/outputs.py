@@ -10,7 +10,7 @@ from pydantic import (
 )
 
 from inspector.config.fields import Host, LocalPath, Port, Table, read_text
-from inspector.errors import SettingsError
+from inspector.system.errors import SettingsError
 
 MIN_TOKEN_LENGTH = 16
 

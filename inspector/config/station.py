@@ -28,8 +28,8 @@ from inspector.config.storage import StorageSettings
 from inspector.detection.detector import Detector
 from inspector.detection.settings import Limits, View
 from inspector.detection.taught.recipe import Recipe
-from inspector.errors import SettingsError
-from inspector.files import as_text
+from inspector.system.errors import SettingsError
+from inspector.system.files import as_text
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -74,8 +74,11 @@ class Settings(Table):
         return replace(untaught, recipe=read_recipe(path)) if path else untaught
 
     def untaught_detector(self, camera: str | None = None) -> Detector:
-        view = View(product="auto") if camera is None else self.cameras[camera]
-        return Detector(self.algorithm, self.detection, view)
+        if camera is None:
+            return Detector(self.algorithm, self.detection, View(product="auto"))
+        view = self.cameras[camera]
+        mounting = self.line.mounting(view) if self.line else view
+        return Detector(self.algorithm, self.detection, view, diameter=mounting.diameter_limits)
 
     def recipe_name(self, camera: str | None = None) -> str | None:
         path = self.recipe_file(camera)

@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from statistics import median
 
 from inspector.detection.appearance import Appearance, change_from, usual_appearance
@@ -37,7 +37,7 @@ class _Level:
 
 
 @dataclass
-class _Camera:
+class _Baseline:
     reel: str | None = None
     recipe: str | None = None
     brightness: _Level = field(default_factory=_Level)
@@ -55,7 +55,7 @@ class DriftWatch:
     """One thread shows it each camera's frames in order; any may ask `may_report`."""
 
     def __init__(self, cameras: Iterable[str], *, has_reels: bool) -> None:
-        self._cameras = {name: _Camera() for name in cameras}
+        self._cameras = {name: _Baseline() for name in cameras}
         self._has_reels = has_reels
 
     def may_report(self, camera: str, inspection: Inspection) -> bool:
@@ -71,7 +71,7 @@ class DriftWatch:
         """With a region if the product has changed; and a warning about the picture."""
         state = self._cameras[camera]
         if recipe != state.recipe:
-            state = self._cameras[camera] = _Camera(reel, recipe)
+            state = self._cameras[camera] = _Baseline(reel, recipe)
         elif reel != state.reel:
             state.reel, state.earlier = reel, state.usual or state.earlier
             state.usual, state.first, state.changed_frames = None, [], 0
@@ -79,7 +79,7 @@ class DriftWatch:
             inspection = self._compared(state, inspection)
         return inspection, self._warning(camera, state, inspection)
 
-    def _compared(self, state: _Camera, inspection: Inspection) -> Inspection:
+    def _compared(self, state: _Baseline, inspection: Inspection) -> Inspection:
         if state.usual is None or len(state.usual[0]) != len(inspection.appearances):
             _learn(state, inspection)
             return inspection
@@ -89,17 +89,11 @@ class DriftWatch:
             return inspection
         if not self._has_reels:  # No command can say that this is a new product: tell it once.
             state.earlier, state.usual, state.changed_frames = state.usual, None, 0
-        region = Region.filling(inspection.extent, round(score, 3), shape)
-        return replace(
-            inspection,
-            verdict=Verdict.DEFECT,
-            reason=None,
-            score=max(score, inspection.score or 0),
-            regions=(region, *inspection.regions),
-            region_count=inspection.region_count + 1,
+        return inspection.with_fault(
+            score, Region.filling(inspection.extent, round(score, 3), shape)
         )
 
-    def _warning(self, camera: str, state: _Camera, inspection: Inspection) -> str | None:
+    def _warning(self, camera: str, state: _Baseline, inspection: Inspection) -> str | None:
         light, focus = (
             state.brightness.share(inspection.brightness),
             state.sharpness.share(inspection.sharpness),
@@ -120,7 +114,7 @@ class DriftWatch:
         return now
 
 
-def _learn(state: _Camera, inspection: Inspection) -> None:
+def _learn(state: _Baseline, inspection: Inspection) -> None:
     if inspection.verdict is Verdict.NOT_INSPECTED:
         return
     state.first = [each for each in state.first if len(each) == len(inspection.appearances)]

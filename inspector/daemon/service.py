@@ -11,12 +11,12 @@ from typing import Any
 
 from yarl import URL
 
+from inspector.adapters import systemd, web
 from inspector.config import Settings
 from inspector.daemon.pipeline import Pipeline
-from inspector.daemon.pulse import Pulse
-from inspector.outputs import systemd, web
-from inspector.process import tune_for_frames
 from inspector.store.database import Store
+from inspector.system.heartbeat import Heartbeat
+from inspector.system.tuning import tune_for_frames
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Daemon:
         self._reread = reread or (lambda: settings)
         self._reload_asked = asyncio.Event()
         self._failed = False
-        self._pulses: dict[str, Pulse] = {}
+        self._heartbeats: dict[str, Heartbeat] = {}
 
     def stop(self) -> None:
         self._stopping.set()
@@ -70,7 +70,7 @@ class Daemon:
     async def _operate(
         self, pipeline: Pipeline, workers: int, address: URL, on_ready: Callable[[URL], None]
     ) -> None:
-        publishing = self._start("mqtt", lambda pulse: pipeline.publisher.run(pulse.beat))
+        publishing = self._start("mqtt", lambda heartbeat: pipeline.publisher.run(heartbeat.beat))
         await asyncio.to_thread(pipeline.publisher.attempted.wait, FIRST_CONNECTION_S)
         working = asyncio.gather(
             self._start("recorder", pipeline.record),
@@ -79,14 +79,14 @@ class Daemon:
         stop_feeding = Event()
         listening = asyncio.gather(
             *(
-                self._start(name, partial(link.run, stop_feeding))
-                for name, link in pipeline.links.items()
+                self._start(name, partial(subscriber.run, stop_feeding))
+                for name, subscriber in pipeline.subscribers.items()
             )
         )
         if pipeline.publisher.connected:
             # A command sent during the downtime may concern the files that have waited.
-            for link in pipeline.links.values():
-                await asyncio.to_thread(link.caught_up.wait, CATCHING_UP_S)
+            for subscriber in pipeline.subscribers.values():
+                await asyncio.to_thread(subscriber.caught_up.wait, CATCHING_UP_S)
         feeding = asyncio.gather(
             *(
                 self._start(f"camera {name}", partial(pipeline.feed, name, stop_feeding))
@@ -109,7 +109,7 @@ class Daemon:
         stop_feeding.set()
         await self._wind_down("the cameras", feeding)
         await self._wind_down("the commands and readings", listening)
-        pipeline.conveyor.close()
+        pipeline.queue.close()
         await self._wind_down("the frames in hand", working)
         pipeline.publisher.close()
         await self._wind_down("the broker", publishing)
@@ -123,7 +123,7 @@ class Daemon:
             systemd.notify("READY=1")
 
     def _hanging(self) -> list[str]:
-        return [name for name, pulse in self._pulses.items() if pulse.hangs]
+        return [name for name, heartbeat in self._heartbeats.items() if heartbeat.hangs]
 
     async def _watch(self) -> None:
         """Until the stop, vouch for the threads. Python cannot kill one, so a hang ends it all."""
@@ -147,19 +147,19 @@ class Daemon:
         if unfinished:
             log.warning("stopped waiting for %s", what)
 
-    def _start(self, name: str, work: Callable[[Pulse], None]) -> asyncio.Future[object]:
+    def _start(self, name: str, work: Callable[[Heartbeat], None]) -> asyncio.Future[object]:
         """A thread whose death ends the daemon with exit code 1, for systemd to restart it."""
         ended: asyncio.Future[object] = self._loop.create_future()
-        pulse = self._pulses[name] = Pulse(self._settings.hang_timeout_s)
+        heartbeat = self._heartbeats[name] = Heartbeat(self._settings.hang_timeout_s)
 
         def supervised() -> None:
             try:
-                work(pulse)
+                work(heartbeat)
             except Exception:
                 log.exception("the %s thread failed", name)
                 self._failed = True
                 self._loop.call_soon_threadsafe(self.stop)
-            pulse.rest()
+            heartbeat.rest()
             with suppress(RuntimeError):  # The loop is closed if the daemon gave up on this thread.
                 self._loop.call_soon_threadsafe(ended.set_result, None)
 

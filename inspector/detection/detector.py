@@ -11,7 +11,14 @@ from inspector.detection.framing import frame_of
 from inspector.detection.marks import CANDIDATE
 from inspector.detection.outline import outline_faults
 from inspector.detection.regions import draw_regions, texture_seeds
-from inspector.detection.result import Array, CannotJudge, Image, Inspection, Verdict
+from inspector.detection.result import (
+    Array,
+    CannotJudge,
+    DiameterLimits,
+    Image,
+    Inspection,
+    Verdict,
+)
 from inspector.detection.scene import Scene, Stopwatch, locate, two_classes
 from inspector.detection.score_map import frame_scores
 from inspector.detection.settings import Limits, View
@@ -19,6 +26,7 @@ from inspector.detection.strip import Strip
 from inspector.detection.taught.recipe import Recipe
 
 SCALLOPED = 1.5  # Untaught, a stranded outline needs so much more room.
+NO_LIMITS = DiameterLimits()
 JUST_PASSING = 0.999
 BEYOND_DOUBT = 2.0  # A defect of this score stands even in a frame too poor to pass.
 
@@ -45,6 +53,7 @@ class Detector:
     limits: Limits
     view: View
     recipe: Recipe | None = None
+    diameter: DiameterLimits = NO_LIMITS
 
     def inspect(self, image: Image, *, score_map: bool = False) -> Inspection:
         watch = Stopwatch()
@@ -54,7 +63,8 @@ class Detector:
         except CannotJudge as reason:
             return replace(Inspection.refused(str(reason)), stage_seconds=watch.seconds)
         inspection = replace(
-            self._verdict(judgements, image.shape[:2]), stage_seconds=watch.seconds
+            self._verdict(judgements, image.shape[:2]).held_to(self.diameter),
+            stage_seconds=watch.seconds,
         )
         watch.lap("regions")
         if score_map and inspection.score is not None:

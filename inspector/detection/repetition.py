@@ -15,7 +15,6 @@ PATCH = (5, 3)  # Cells along and across.
 FARTHEST = 4 * ROWS
 REPEATS = 0.8  # The best shift leaves at most this share of the difference that others leave.
 FAINTEST_LAY = 0.04  # As a ratio between pixels.
-NEVER_BETTER = 0.17  # Of the usual difference between shifts: no match is expected to be closer.
 LIMIT = 2.3  # Times the usual mismatch.
 
 
@@ -33,7 +32,7 @@ def repetition_evidence(strip: Strip, white: float) -> Array | None:
     worst = np.maximum.accumulate(by_shift)
     if not ((by_shift < REPEATS * worst) & (worst > FAINTEST_LAY * CELL**2)).any():
         return None
-    usual = max(median(mismatches.ravel()), NEVER_BETTER * median(by_shift))
+    usual = max(median(mismatches.ravel()), FAINTEST_LAY * CELL**2 / LIMIT)
     scores = mismatches / (LIMIT * np.maximum(np.median(mismatches, 1, keepdims=True), usual))
     cells = cv2.resize(scores, (-(-strip.length // CELL), -(-strip.rows // CELL)))
     return cells if strip.hidden is None else cells * ~strip.hidden[::CELL, ::CELL]

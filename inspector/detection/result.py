@@ -1,8 +1,9 @@
 """What inspecting one frame yields."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +64,17 @@ class Region:
         )
 
 
+class DiameterLimits(NamedTuple):
+    least_px: float = 0.0
+    most_px: float = math.inf
+
+    def score(self, diameters_px: tuple[float, ...]) -> float:
+        """Above 1 if any cable is outside them."""
+        return max(
+            (max(self.least_px / each, each / self.most_px) for each in diameters_px), default=0
+        )
+
+
 @dataclass(frozen=True)
 class Inspection:
     verdict: Verdict
@@ -96,3 +108,18 @@ class Inspection:
     @classmethod
     def refused(cls, reason: str) -> "Inspection":
         return cls(Verdict.NOT_INSPECTED, reason=reason)
+
+    def with_fault(self, score: float, region: Region | None = None) -> "Inspection":
+        """The one way in which what is known beyond the surface makes a frame a defect."""
+        added = (region,) if region else ()
+        return replace(
+            self,
+            verdict=Verdict.DEFECT,
+            reason=None,
+            score=max(score, self.score or 0),
+            regions=added + self.regions,
+            region_count=len(added) + self.region_count,
+        )
+
+    def held_to(self, limits: DiameterLimits) -> "Inspection":
+        return self.with_fault(score) if (score := limits.score(self.diameters_px)) > 1 else self

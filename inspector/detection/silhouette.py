@@ -26,6 +26,7 @@ BACKDROP_STEP = 0.06  # As a ratio: the backdrop's light changes by less from pl
 HALF_UNLIKE = 0.45  # The ratio to the backdrop that counts half as much as any could.
 FAINT = 0.08  # Of the most unlike.
 STEEPEST = 1.2  # A steeper cable is read the other way up.
+SWERVE = 0.02  # The share of a match that bending the course by one row must gain.
 OCCUPIED = 0.2  # Of the stations.
 THINNEST_PX = 12
 
@@ -179,7 +180,7 @@ def _course(unlike: Array, reach: int) -> Array:
                 theirs, own, shared = section[max(shift, 0) :], np.float32(0), np.float32(0)
                 for r in range(len(ours)):
                     own, shared = own + ours[r] ** 2, shared + ours[r] * theirs[r]
-                cost = float(own - 2 * shared)
+                cost = SWERVE * mass[origin] * abs(shift - expected) / doubt + own - 2 * shared
                 if cost < least:
                     least, shifts[k] = cost, shift
             if least > -OCCUPIED / 2 * mass[origin]:  # Nothing here is like the product.

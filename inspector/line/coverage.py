@@ -41,9 +41,24 @@ class Coverage:
     stretches: int = 0
     unmeasured: int = 0
 
-    def advance(self, fix: Fix, at: float, view: Span, *, inspected: bool) -> Hole | None:
+    @classmethod
+    def begun(cls, start: Fix, at: float, first: Fix, view: Span) -> "Coverage":
+        """What was in view as the reel began is no miss, unless the first frame was late."""
+        lead_m = first.distance_from(start)
+        on_time = lead_m is not None and lead_m <= view.length
+        frontier = view.start + (first if on_time else start).metres
+        trouble = None if on_time or first.guessed else GapCause.NO_FRAMES
+        return cls(start, at, view.moved(start.metres), frontier, frontier, trouble=trouble)
+
+    def restart_at(self, fix: Fix, view: Span) -> None:
+        self.fix, self.view, self.frontier, self.affected_to = fix, view, view.start, view.start
+
+    def advance(
+        self, fix: Fix, at: float, view: Span, trouble: GapCause | None, *, inspected: bool
+    ) -> Hole | None:
         """Take in a frame. Gives what was missed just before it."""
-        hole = self.miss_until(fix, at, view.start)
+        self.trouble = trouble or self.trouble
+        hole = self._miss_until(fix, at, view.start)
         if inspected and not fix.guessed:
             fresh, self.frontier = length_beyond([view], self.frontier)
             self.inspected_m += fresh
@@ -57,7 +72,17 @@ class Coverage:
             fresh, self.affected_to = length_beyond(spans, self.affected_to)
             self.affected_m += fresh
 
-    def miss_until(self, fix: Fix, at: float, metres: float) -> Hole | None:
+    def finish(
+        self, fix: Fix, at: float, outage: GapCause | None, otherwise: GapCause | None
+    ) -> Hole | None:
+        """At the reel's end."""
+        metres = self.view.start + fix.metres - self.fix.metres
+        if self.trouble is GapCause.NOT_INSPECTED:
+            metres = max(metres, self.view.end)
+        self.trouble = outage or self.trouble or otherwise
+        return self._miss_until(fix, at, metres)
+
+    def _miss_until(self, fix: Fix, at: float, metres: float) -> Hole | None:
         if fix.distance_from(self.fix) is None:
             hole = Hole(self.trouble or GapCause.POSITION_UNKNOWN, self.at, at)
             self.frontier = self.affected_to = metres

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from inspector.config.line import Mounting
 from inspector.detection.result import Box
-from inspector.messages import Result
 
 Size = tuple[int, int]
 """Width and height in pixels."""
@@ -70,11 +69,3 @@ class Optics:
         x, y, width, height = self._roi or (0, 0, *size)
         x, y = min(x, size[0]), min(y, size[1])
         return self.place((x, y, min(width, size[0] - x), min(height, size[1] - y)), size)
-
-    def diameter_score(self, result: Result) -> float:
-        """Above 1 if any cable in view is outside the limits."""
-        if not result.diameter_px:
-            return 0.0
-        thinnest = min(result.diameters_px, default=result.diameter_px) * self.mm_per_px
-        thickest, most = result.diameter_px * self.mm_per_px, self.mounting.max_diameter_mm
-        return max((self.mounting.min_diameter_mm or 0) / thinnest, thickest / most if most else 0)

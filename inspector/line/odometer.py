@@ -1,11 +1,11 @@
 """Where one camera's frames lie, whatever tells the line's travel."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from inspector.config.line import LineSettings
 from inspector.line.geometry import Size
 from inspector.line.position import Fix, PositionLog
-from inspector.messages import GapCause, PositionQuality
+from inspector.messages import PositionQuality
 
 
 @dataclass
@@ -16,8 +16,6 @@ class Odometer:
     size: Size = (0, 0)
     reel: str | None = None
     """Like `at` and `size`, that of the latest frame."""
-    outages: list[tuple[float, GapCause]] = field(default_factory=list)
-    """Those that no frame has followed yet."""
 
     def fix(self, line: LineSettings, log: PositionLog, at: float) -> Fix:
         if line.advance_mm:
@@ -26,13 +24,16 @@ class Odometer:
             return Fix(at * line.speed_m_min / 60, "estimated", self.breaks)
         return log.fix(at)
 
-    def take_outage(self, line: LineSettings, before: float, *, live: bool) -> GapCause | None:
-        """The first outage since the last frame. News of one overtakes the frames in the queue."""
-        causes = [cause for since, cause in self.outages if since < before - 1e-5]
-        self.outages = self.outages[len(causes) :]
-        if live and causes and (line.advance_mm or GapCause.DAEMON_DOWN in causes):
-            self.breaks += 1
-        return causes[0] if causes else None
+    def lose_track(self) -> None:
+        self.breaks += 1
+
+    def count_frame(
+        self, line: LineSettings, log: PositionLog, at: float, lost: int, reel: str, size: Size
+    ) -> Fix:
+        self.frames += lost
+        fix = self.fix(line, log, at)
+        self.frames, self.at, self.reel, self.size = self.frames + 1, at, reel, size
+        return fix
 
 
 def quality_on_reel(line: LineSettings, fix: Fix, origin: Fix) -> PositionQuality:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import time
 from bisect import bisect_left
 from collections.abc import Iterable
 from operator import attrgetter
@@ -16,6 +17,7 @@ MAX_PAYLOAD_BYTES = 65_536
 MAX_CLOCK_LEAD_S = 5.0
 SPEED_WINDOW_S = 0.2
 """Readings arrive with jitter, so a counter's speed is taken over at least this long."""
+READING_WAIT_S = 1.0
 STANDING_M_S = 0.001
 LEAST_RESET_M = 0.05
 
@@ -69,13 +71,18 @@ class PositionLog:
     """For any thread. An odometer that goes on through a counter's resets and wraps."""
 
     def __init__(
-        self, line: LineSettings, points: Iterable[Point] = (), counter: float | None = None
+        self, line: LineSettings, points: Iterable[Point] = (), counter: str | None = None
     ) -> None:
+        self.topic = line.topic
         self._line = line
         self._points = list(points)
-        self._counter = counter
+        self._counter: float | None = json.loads(counter or "null")
         self._unsaved: list[Point] = []
         self._changed = Condition()
+
+    def note_reading(self, payload: bytes, arrived: float) -> None:
+        """Raises `ValueError`."""
+        self.note(*parse_reading(payload, arrived, self._line))
 
     def note(self, value: float, at: float) -> None:
         """Raises `ValueError` for a speed that cannot be."""
@@ -96,11 +103,11 @@ class PositionLog:
                 del self._points[:-MAX_POINTS], self._unsaved[:-MAX_POINTS]
             self._changed.notify_all()
 
-    def take_unsaved(self) -> tuple[list[Point], float | None]:
+    def take_unsaved(self) -> tuple[list[Point], str]:
         """The new points, and the counter at the last of them."""
         with self._changed:
             unsaved, self._unsaved = self._unsaved, []
-            return unsaved, self._counter
+            return unsaved, json.dumps(self._counter)
 
     def fix(self, at: float) -> Fix:
         with self._changed:
@@ -122,11 +129,13 @@ class PositionLog:
         metres = before.metres + share * (after.metres - before.metres)
         return Fix(metres, after.quality, before.breaks, guessed=after.breaks != before.breaks)
 
-    def wait_for_reading(self, at: float, timeout_s: float) -> None:
-        """Until a reading follows `at`, unless the PLC is silent anyway."""
+    def wait_for(self, at: float) -> None:
+        """A frame between two counter readings is placed well also while the speed changes."""
+        left_s = READING_WAIT_S - (time.time() - at)
         with self._changed:
-            if self._points and at - self._points[-1].at < self._line.stale_s:
-                self._changed.wait_for(lambda: self._points[-1].at >= at, timeout_s)
+            is_heard = self._points and at - self._points[-1].at < self._line.stale_s
+            if self._line.counter_topic and is_heard and 0 < left_s <= READING_WAIT_S:
+                self._changed.wait_for(lambda: self._points[-1].at >= at, left_s)
 
     def is_standing(self, now: float) -> bool:
         with self._changed:

@@ -1,10 +1,12 @@
 """All that is known of one reel. Metres count from the leading edge of its first frame."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from inspector.line.position import Point
 from inspector.messages import DefectKind, Moment, PositionQuality
 
 
@@ -87,3 +89,31 @@ class ReelRecord(_Part):
 
 
 ReelPart = CameraRecord | ReelDefect | MissedStretch
+
+
+class Metres(NamedTuple):
+    inspected: float = 0.0
+    missed: float = 0.0
+    affected: float = 0.0
+
+
+@dataclass
+class Changes:
+    """What the line hands to the store, for the transaction of the frames that caused it."""
+
+    state: dict[str, str | None] = field(default_factory=dict)
+    """JSON to resume from, by key. None deletes."""
+    points: list[Point] = field(default_factory=list)
+    reels: dict[str, ReelRecord] = field(default_factory=dict)
+    """Without their parts."""
+    parts: dict[tuple[str, str], ReelPart] = field(default_factory=dict)
+    """By reel and key."""
+
+    def __bool__(self) -> bool:
+        return bool(self.state or self.points or self.reels or self.parts)
+
+    def extend(self, later: Self) -> None:
+        self.state |= later.state
+        self.points += later.points
+        self.reels |= later.reels
+        self.parts |= later.parts

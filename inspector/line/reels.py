@@ -12,7 +12,7 @@ KEPT_COMPLETE = 10
 
 
 @dataclass
-class Reel:
+class ReelPeriod:
     id: str
     started_at: float
     ended_at: float | None = None
@@ -22,17 +22,25 @@ class Reel:
     length_m: float = 0.0
     complete: bool = False
 
+    def anchor(self, first: Fix) -> Fix:
+        self.origin = self.origin or first
+        return self.origin
+
+    def extend_to(self, length_m: float, *, reopened: bool) -> None:
+        self.length_m = max(self.length_m, length_m)
+        self.complete &= not reopened
+
 
 @dataclass
 class ReelBook:
-    reels: list[Reel] = field(default_factory=list)
+    reels: list[ReelPeriod] = field(default_factory=list)
     """In order of time."""
 
     @property
-    def running(self) -> Reel | None:
+    def running(self) -> ReelPeriod | None:
         return self.reels[-1] if self.reels and self.reels[-1].ended_at is None else None
 
-    def start(self, reel_id: str, at: float, is_known: Callable[[str], bool]) -> list[Reel]:
+    def start(self, reel_id: str, at: float, is_known: Callable[[str], bool]) -> list[ReelPeriod]:
         """Gives the reels that changed. Raises `ValueError`."""
         if not (reel_id.strip() and len(reel_id) <= MAX_ID_LENGTH and reel_id.isprintable()):
             raise ValueError(f"a reel's id is 1 to {MAX_ID_LENGTH} printable characters")
@@ -42,17 +50,17 @@ class ReelBook:
             raise ValueError(f"reel {reel_id!r} has been recorded already; give a new id")
         ended = [self.end(at)] if self.running else []
         self.reels.append(
-            Reel(reel_id, max(at, self.reels[-1].ended_at or at) if self.reels else at)
+            ReelPeriod(reel_id, max(at, self.reels[-1].ended_at or at) if self.reels else at)
         )
         return [*ended, self.reels[-1]]
 
-    def end(self, at: float) -> Reel:
+    def end(self, at: float) -> ReelPeriod:
         if (reel := self.running) is None:
             raise ValueError("no reel is running")
         reel.ended_at = max(at, reel.started_at)
         return reel
 
-    def at(self, moment: float, is_known: Callable[[str], bool]) -> Reel:
+    def at(self, moment: float, is_known: Callable[[str], bool]) -> ReelPeriod:
         """The reel of a frame. If there is none, one opens."""
         index = sum(reel.started_at <= moment for reel in self.reels)
         if index and ((reel := self.reels[index - 1]).ended_at is None or moment < reel.ended_at):
@@ -66,11 +74,13 @@ class ReelBook:
         while self._is_taken(name, is_known):
             copies += 1
             name = f"{stem}-{copies}"
-        reel = Reel(name, moment, later.started_at if later else None, automatic=True)
+        reel = ReelPeriod(name, moment, later.started_at if later else None, automatic=True)
         self.reels.insert(index, reel)
         return reel
 
-    def forget_old(self) -> list[Reel]:
+    def complete(self, done: ReelPeriod) -> list[ReelPeriod]:
+        """Gives the reels that are now too old to be kept in mind."""
+        done.complete = True
         old = [reel for reel in self.reels if reel.complete][:-KEPT_COMPLETE]
         self.reels = [reel for reel in self.reels if reel not in old]
         return old

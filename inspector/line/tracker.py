@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from inspector.config.line import LineSettings
 from inspector.detection.result import Region
 from inspector.line.geometry import Span
 from inspector.messages import DefectKind, PositionQuality, Result, id_from
@@ -54,19 +55,25 @@ class News:
 
 @dataclass
 class Tracker:
-    tolerance_m: float
-    repeat_m: float
     tracks: list[Track] = field(default_factory=list)
 
-    def see(self, sightings: list[Sighting], view: Span, result: Result, *, guessed: bool) -> News:
+    def see(
+        self,
+        sightings: list[Sighting],
+        view: Span,
+        result: Result,
+        line: LineSettings,
+        *,
+        guessed: bool,
+    ) -> News:
         """Take in one inspected frame. With a `guessed` position, only the last frame counts."""
-        news = News()
+        news, tolerance_m = News(), line.tolerance_mm / 1000
         known = [each for each in self.tracks if not (guessed and each.ended_as)]
-        matches = self._match(sightings, known)
+        matches = self._match(sightings, known, tolerance_m)
         seen = set()
         for number, sighting in enumerate(sightings):
             track = matches.get(number)
-            if track is None or not self._extend(track, sighting, news):
+            if track is None or not self._extend(track, sighting, news, tolerance_m, line.repeat_m):
                 track = _begin(sighting, result, number)
                 self.tracks.append(track)
                 news.begun.append((track, sighting))
@@ -74,7 +81,7 @@ class Tracker:
             seen.add(track.id)
         runs = {sighting.run for sighting in sightings if sighting.run}
         for track in self.tracks:
-            left_view = track.along.overlap(view) < -self.tolerance_m
+            left_view = track.along.overlap(view) < -tolerance_m
             if track.id not in seen and (guessed or left_view or track.run in runs):
                 _end(track, news)
         self._forget(view)
@@ -86,15 +93,14 @@ class Tracker:
             _end(track, news)
         return news
 
-    def inheritance(self) -> list[Track]:
+    def successor(self) -> "Tracker":
         """For the next reel, whose first frame overlaps the last of this one."""
-        return [
-            replace(track, inherited=True, ended_as=track.along)
-            for track in self.tracks
-            if not track.run
-        ]
+        kept = (track for track in self.tracks if not track.run)
+        return Tracker([replace(track, inherited=True, ended_as=track.along) for track in kept])
 
-    def _match(self, sightings: list[Sighting], tracks: list[Track]) -> dict[int, Track]:
+    def _match(
+        self, sightings: list[Sighting], tracks: list[Track], tolerance_m: float
+    ) -> dict[int, Track]:
         pairs = []
         for number, sighting in enumerate(sightings):
             for track in tracks:
@@ -104,7 +110,7 @@ class Tracker:
                 fit = min(along, track.across.overlap(sighting.across))
                 if track.run:  # Its latest track goes on.
                     pairs.append((track.along.end, number, track))
-                elif fit >= -self.tolerance_m:
+                elif fit >= -tolerance_m:
                     pairs.append((fit, number, track))
         matches: dict[int, Track] = {}
         claimed = set()
@@ -115,16 +121,18 @@ class Tracker:
                 claimed.add(track.id)
         return matches
 
-    def _extend(self, track: Track, sighting: Sighting, news: News) -> bool:
+    def _extend(
+        self, track: Track, sighting: Sighting, news: News, tolerance_m: float, repeat_m: float
+    ) -> bool:
         """False if the sighting needs an alert of its own after all."""
         along = track.along.joined(sighting.along)
-        if track.run and along.length > self.repeat_m + sighting.along.length:
+        if track.run and along.length > repeat_m + sighting.along.length:
             return False
         if track.ended_as:
-            if along.length <= track.ended_as.length + self.tolerance_m:
+            if along.length <= track.ended_as.length + tolerance_m:
                 return True
             resumes = track.kind == "stationary_mark" or (
-                track.along.overlap(sighting.along) >= -self.tolerance_m
+                track.along.overlap(sighting.along) >= -tolerance_m
             )
             if track.inherited or not resumes:
                 return False

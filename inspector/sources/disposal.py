@@ -29,7 +29,6 @@ class Disposal:
         self._move_to = move_to
         self._open_done = open_done
         self._thread = ThreadPoolExecutor(1, "disposal")
-        self._complaint: str | None = None
 
     def request(self, mark: FileMark) -> None:
         self._thread.submit(self._dispose, mark, time.monotonic() + GRACE_S)
@@ -46,11 +45,8 @@ class Disposal:
                 (self._tree.root / mark.name).unlink()
             with closing(self._open_done()) as done:
                 done.forget([mark])
-            self._complaint = None
         except Exception as error:  # The executor would swallow it.
-            if repr(error) != self._complaint:
-                log.warning("cannot clear away %r, and maybe later files: %s", mark.name, error)
-            self._complaint = repr(error)
+            log.warning("cannot clear away %r: %s", mark.name, error)
 
 
 def _free_place(path: Path) -> Path:

@@ -13,7 +13,7 @@ RECENT_FILES = 1024
 
 
 @dataclass
-class _Picture:
+class _Handed:
     mark: FileMark
     inspected: bool = False
 
@@ -25,7 +25,7 @@ class Handover:
         self._disposal = disposal
         self._lock = Lock()
         self._uncommitted: dict[str, FileMark] = {}
-        self._recent: OrderedDict[str, _Picture] = OrderedDict()
+        self._recent: OrderedDict[str, _Handed] = OrderedDict()
 
     def is_new(self, mark: FileMark, done: DoneMarks) -> bool:
         # In this order, so that a commit between the two look-ups is not missed.
@@ -34,7 +34,7 @@ class Handover:
         return done.find([mark.name]).get(mark.name) != mark
 
     def capture(self, mark: FileMark, load: Callable[[], Iterable[Page]]) -> Capture:
-        picture = self._recent[mark.name] = _Picture(mark)
+        picture = self._recent[mark.name] = _Handed(mark)
         self._recent.move_to_end(mark.name)
         if len(self._recent) > RECENT_FILES:
             self._recent.popitem(last=False)
@@ -59,7 +59,7 @@ class Handover:
             self._uncommitted[mark.name] = mark
         return Capture(load, mark.modified_ns / 1e9, mark, committed=committed)
 
-    def _committed(self, mark: FileMark, picture: _Picture) -> None:
+    def _committed(self, mark: FileMark, picture: _Handed) -> None:
         with self._lock:
             if self._uncommitted.get(mark.name) == mark:
                 del self._uncommitted[mark.name]

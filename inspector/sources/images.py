@@ -15,8 +15,8 @@ import numpy as np
 from natsort import natsort_keygen
 
 from inspector.detection.result import Image
-from inspector.files import MAX_MEGAPIXELS, as_text
 from inspector.sources.headers import Header, read_header
+from inspector.system.files import MAX_MEGAPIXELS, as_text
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pnm", ".pbm", ".pgm", ".ppm")
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Event
 from typing import NamedTuple, Protocol
 
@@ -49,7 +50,7 @@ class Capture:
 
     @classmethod
     def grabbed(cls, number: int, image: Image) -> "Capture":
-        return cls(lambda: [Page(str(number), image)], time.time())
+        return cls(partial(list, [Page(str(number), image)]), time.time())
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ import numpy as np
 
 from inspector.config import VideoCamera
 from inspector.detection.result import Image
-from inspector.errors import SettingsError
 from inspector.sources.images import Page
 from inspector.sources.protocol import Capture, Health
 from inspector.sources.reconnect import Connection, reconnecting
+from inspector.system.errors import SettingsError
 
 
 def _open(camera: VideoCamera) -> cv2.VideoCapture:

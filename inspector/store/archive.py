@@ -1,10 +1,11 @@
-"""Pictures of defects: the frame and its overlay as files, one folder an hour, and a thumbnail."""
+"""Pictures of defects: the frame and its overlay as files, one folder an hour, and close-ups."""
 
+import logging
 import os
 import shutil
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -14,12 +15,17 @@ import cv2
 
 from inspector.config import StorageSettings
 from inspector.detection.pixels import to_8bit
-from inspector.detection.result import Box, Image, Inspection
-from inspector.overlay import draw_overlay
+from inspector.detection.result import Image, Inspection, Region
+from inspector.render.overlay import draw_overlay
+from inspector.store.database import Store
+
+log = logging.getLogger(__name__)
 
 ARCHIVE_FOLDER = "archive"
 GB = 10**9
 THUMBNAIL_PX = 160
+HEADROOM = 1.1
+"""Room is made above the floor, or the old pictures would stay and the new ones be refused."""
 _HOUR = "%Y-%m-%dT%H"
 _HOUR_PATTERN = "????-??-??T??"
 
@@ -27,7 +33,7 @@ _HOUR_PATTERN = "????-??-??T??"
 class Evidence(NamedTuple):
     """What could be kept of one defective frame. Paths are below the state folder."""
 
-    thumbnail: bytes | None = None
+    close_ups: Sequence[bytes] = ()
     image: str | None = None
     overlay: str | None = None
     problem: str | None = None
@@ -53,30 +59,27 @@ class Archive:
         except OSError:
             return 0
 
-    def keep(self, name: str, frame: Image, inspection: Inspection) -> Evidence:
-        """Never raises: an alert matters more than its pictures."""
-        thumbnail = None
+    def keep(
+        self, name: str, frame: Image, found: Inspection, shown: Sequence[Sequence[Region]]
+    ) -> Evidence:
+        """With a close-up of each of `shown`. Never raises: alerts matter more than pictures."""
+        close_ups = []
         try:
-            overlay = draw_overlay(frame, inspection, captioned=False)
-            thumbnail = _thumbnail(overlay, inspection)
+            overlay = draw_overlay(frame, found, captioned=False)
+            close_ups = [_close_up(overlay, regions) for regions in shown]
             if not self._limits.max_pictures_gb:
-                return Evidence(thumbnail)
+                return Evidence(close_ups)
             if self.free_bytes() < self._limits.min_free_gb * GB:
-                return Evidence(thumbnail, problem="less is free than storage.min_free_gb")
+                raise OSError("less is free than storage.min_free_gb")
             stem = f"{ARCHIVE_FOLDER}/{time.strftime(_HOUR + '/%M%S', time.gmtime())}-{name}"
             return Evidence(
-                thumbnail,
+                close_ups,
                 self._write(f"{stem}.jpg", _jpeg(to_8bit(frame), 95)),
                 self._write(f"{stem}_overlay.jpg", _jpeg(overlay, 75)),
             )
         except Exception as error:
-            return Evidence(thumbnail, problem=str(error) or repr(error))
-
-    def thumbnail(self, frame: Image, inspection: Inspection) -> bytes | None:
-        """Of the inspection's first region. Never raises."""
-        with suppress(Exception):
-            return _thumbnail(draw_overlay(frame, inspection, captioned=False), inspection)
-        return None
+            log.error("alerts go without pictures: %s", getattr(error, "strerror", None) or error)
+            return Evidence(close_ups, problem=str(error) or repr(error))
 
     def prune(self, now: float, shortfall_bytes: int) -> Iterator[None]:
         """Step by step, delete the oldest pictures: those over a limit, and the shortfall."""
@@ -135,17 +138,34 @@ def _jpeg(picture: Image, quality: int) -> bytes:
     return content.tobytes()
 
 
-def _thumbnail(overlay: Image, inspection: Inspection) -> bytes:
-    whole = 0, 0, overlay.shape[1], overlay.shape[0]
-    return _jpeg(_close_up(overlay, inspection.regions[0].box if inspection.regions else whole), 75)
+def enforce_limits(
+    limits: StorageSettings,
+    store: Store,
+    archive: Archive,
+    now: float,
+    on_progress: Callable[[], None] = lambda: None,
+) -> None:
+    """When space is short, pictures go before results."""
+
+    def shortfall(share: float) -> int:
+        return max(0, round(share * limits.min_free_gb * GB) - archive.free_bytes())
+
+    on_progress()
+    try:
+        for _ in archive.prune(now, shortfall(HEADROOM)):
+            on_progress()
+    finally:
+        expiry, allowed = now - limits.max_age_days * 86400, round(limits.max_results_gb * GB)
+        for _ in store.prune_results(expiry, allowed, shortfall(1)):
+            on_progress()
 
 
-def _close_up(picture: Image, box: Box) -> Image:
+def _close_up(picture: Image, regions: Sequence[Region]) -> bytes:
     """The defect and its surroundings: in a shrunken whole frame a small one would vanish."""
-    x, y, width, height = box
+    x, y, width, height = regions[0].box if regions else (0, 0, *picture.shape[1::-1])
     reach = max(THUMBNAIL_PX // 2, width, height)
     x, y = x + width // 2, y + height // 2
     crop = picture[max(0, y - reach) : y + reach, max(0, x - reach) : x + reach]
     scale = min(1, THUMBNAIL_PX / max(crop.shape))
     size = [max(1, round(side * scale)) for side in crop.shape[1::-1]]
-    return cv2.resize(crop, size, interpolation=cv2.INTER_AREA)
+    return _jpeg(cv2.resize(crop, size, interpolation=cv2.INTER_AREA), 75)

@@ -4,20 +4,21 @@ import fcntl
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from inspector.errors import SettingsError
 from inspector.line.position import MAX_POINTS, Point
-from inspector.messages import Alert, Gap, Result
+from inspector.line.record import Changes
+from inspector.messages import Alert, Gap, Message, Result
 from inspector.sources.protocol import FileMark
-from inspector.store.batch import Batch
 from inspector.store.done_files import DoneFiles
 from inspector.store.line_tables import read_state, write_changes
 from inspector.store.schema import DATABASE_NAME, migrate
+from inspector.system.errors import SettingsError
 
 PRUNED_AT_ONCE = 2000
 """Results. The recorder gets its turn between such steps."""
@@ -27,12 +28,47 @@ class StoreError(Exception):
     """The file cannot be read or written: a full or failing disk, most likely."""
 
 
-class Letter(NamedTuple):
+class Unsent(NamedTuple):
     """A message that waits for the broker's acknowledgement."""
 
     number: int
     topic: str
     payload: str
+
+
+@dataclass
+class Batch:
+    """What one transaction holds."""
+
+    results: list[Result] = field(default_factory=list)
+    messages: list[Message] = field(default_factory=list)
+    """Kept for good, and put in the outbox in this order."""
+    thumbnails: dict[str, bytes | None] = field(default_factory=dict)
+    """By the id of their alert."""
+    done: list[tuple[str, FileMark]] = field(default_factory=list)
+    """Cameras and their finished files."""
+    last_frames: dict[str, float] = field(default_factory=dict)
+    """When each live camera's newest frame was captured."""
+    open_gaps: list[Gap] = field(default_factory=list)
+    """All of them, as they stand at the end of this batch."""
+    line: Changes = field(default_factory=Changes)
+    after_commit: list[Callable[[], None]] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.line and not (
+            self.results or self.messages or self.done or self.last_frames or self.after_commit
+        )
+
+    def extend(self, later: Self) -> None:
+        self.results += later.results
+        self.messages += later.messages
+        self.thumbnails |= later.thumbnails
+        self.done += later.done
+        self.last_frames |= later.last_frames
+        self.open_gaps = later.open_gaps
+        self.line.extend(later.line)
+        self.after_commit += later.after_commit
 
 
 class Store:
@@ -59,7 +95,7 @@ class Store:
         self.token: str = self._db.execute("SELECT token FROM identity").fetchone()[0]
         """Random, and fixed for the life of the state folder."""
         self.pending: int = self._db.execute("SELECT count(*) FROM outbox").fetchone()[0]
-        """How many letters are in the outbox."""
+        """How many messages are in the outbox."""
 
     def close(self) -> None:
         with self._lock:
@@ -82,7 +118,7 @@ class Store:
                     _insert_records(db, batch)
                     _insert_camera_memory(db, batch)
                     write_changes(db, batch.line)
-                self.pending += len(batch.letters)
+                self.pending += len(batch.messages)
         except StoreError as error:
             self.problem = str(error)
             raise
@@ -128,17 +164,18 @@ class Store:
             return read_state(db, MAX_POINTS)
 
     def has_reel(self, reel_id: str) -> bool:
-        with self.access() as db:
+        with suppress(StoreError), self.access() as db:
             return bool(db.execute("SELECT 1 FROM reels WHERE reel = ?", [reel_id]).fetchone())
+        return False  # Inspection goes on, and commands are refused meanwhile.
 
     def done_files(self, camera: str) -> DoneFiles:
         """For the calling thread, which closes it."""
         return DoneFiles(self._path, camera)
 
-    def letters(self, after: int, limit: int) -> list[Letter]:
+    def outbox(self, after: int, limit: int) -> list[Unsent]:
         query = "SELECT number, topic, payload FROM outbox WHERE number > ? ORDER BY number LIMIT ?"
         with self.access() as db:
-            return [Letter(*row) for row in db.execute(query, (after, limit))]
+            return [Unsent(*row) for row in db.execute(query, (after, limit))]
 
     def acknowledge(self, numbers: Iterable[int]) -> None:
         with self.access() as db:
@@ -167,14 +204,14 @@ def _insert_results(db: sqlite3.Connection, results: Sequence[Result]) -> None:
 
 
 def _insert_records(db: sqlite3.Connection, batch: Batch) -> None:
-    for letter in batch.letters:
-        payload = letter.payload
-        db.execute("INSERT INTO outbox VALUES (NULL, ?, ?)", (letter.topic, payload))
-        if isinstance(letter, Alert):
-            at, thumbnail = letter.captured_at.timestamp(), batch.thumbnails.get(letter.id)
-            row = letter.id, letter.camera, at, payload, thumbnail
+    for message in batch.messages:
+        payload = message.payload
+        db.execute("INSERT INTO outbox VALUES (NULL, ?, ?)", (message.topic, payload))
+        if isinstance(message, Alert):
+            at, thumbnail = message.captured_at.timestamp(), batch.thumbnails.get(message.id)
+            row = message.id, message.camera, at, payload, thumbnail
             db.execute("INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?)", row)
-    for gap in (*batch.letters, *batch.open_gaps):
+    for gap in (*batch.messages, *batch.open_gaps):
         if isinstance(gap, Gap):
             ended_at = gap.ended_at.timestamp() if gap.ended_at else None
             span = gap.gap_id, gap.camera, gap.started_at.timestamp(), ended_at, gap.payload

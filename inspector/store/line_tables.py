@@ -2,8 +2,8 @@
 
 import sqlite3
 
-from inspector.line.changes import Changes
 from inspector.line.position import Point
+from inspector.line.record import Changes
 
 KEPT_POSITIONS_S = 86_400
 

@@ -7,7 +7,7 @@ import pytest
 
 import algorithms
 from inspector.cli import main
-from inspector.comparison import noise, subject, trial
+from inspector.offline.comparison import noise, subject, trial
 
 TRUTH = np.zeros((24, 32), np.uint8)
 TRUTH[6:18, 8:20] = 1

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import jaccard_score, roc_auc_score
 
-from inspector.batch import FileInspector
 from inspector.cli import main
 from inspector.config import Settings
-from inspector.evaluation.layout import find_labelled_set
-from inspector.evaluation.scoring import score_file
+from inspector.offline.evaluation.layout import find_labelled_set
+from inspector.offline.evaluation.scoring import score_file
+from inspector.offline.files import FileInspector
 from inspector.simulator import Look, sample
 from tests.support.pictures import SIZE, save_picture
 

@@ -216,7 +216,7 @@ def test_commands_are_off_by_default_and_bad_cameras_hold_up_no_other(station, m
 def test_a_reel_change_with_500_files_waiting(station, monkeypatch):
     station.lines += ["line = {mm_per_px = 0.1, advance_mm = 30.0}"]
     monkeypatch.setattr(
-        "inspector.daemon.pipeline.inspect_page", lambda *_: Inspection.refused("not needed")
+        "inspector.worker.inspect_page", lambda *_: Inspection.refused("not needed")
     )
     began = time.time() - 0.1
     station.run(lambda: station.command("reel_start", reel="A/#+", at=iso(began)))

@@ -13,11 +13,11 @@ from inspector.config import FolderCamera, Settings
 from inspector.config.line import LineSettings
 from inspector.daemon.drift import USUAL_FRAMES, DriftWatch
 from inspector.daemon.pipeline import Pipeline
-from inspector.daemon.pulse import Pulse
-from inspector.errors import SettingsError
 from inspector.messages import Alert
 from inspector.simulator import Look, sample
 from inspector.store.database import Store
+from inspector.system.errors import SettingsError
+from inspector.system.heartbeat import Heartbeat
 from tests.support.detecting import detector
 from tests.support.pictures import SIZE, save_picture
 from tests.support.programs import wait_for
@@ -51,18 +51,18 @@ def operate(tmp_path, frames):
                 store,
                 workers=2,
             )
-            pipeline.publisher.publish_results = results.extend
+            pipeline._adapters.append(lambda event: results.extend(getattr(event, "results", ())))
             jobs = partial(pipeline.feed, name, stop), pipeline.record, *[pipeline.inspect] * 2
-            threads = [Thread(target=job, args=[Pulse(300)], daemon=True) for job in jobs]
+            threads = [Thread(target=job, args=[Heartbeat(300)], daemon=True) for job in jobs]
             for thread in threads:
                 thread.start()
             wait_for(lambda: len(results) == len(images), 300)
             stop.set()
-            pipeline.conveyor.close()
+            pipeline.queue.close()
             for thread in threads:
                 thread.join()
-            letters = [each for each in store.letters(0, 99) if each.topic.endswith("defect")]
-            return results, [Alert.model_validate_json(each.payload) for each in letters]
+            messages = [each for each in store.outbox(0, 99) if each.topic.endswith("defect")]
+            return results, [Alert.model_validate_json(each.payload) for each in messages]
 
     return run
 

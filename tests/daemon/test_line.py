@@ -7,7 +7,7 @@ import time
 from paho.mqtt.publish import single
 
 from inspector.daemon.demo import HOST
-from inspector.store.reels import current_reel, read_reel
+from inspector.store.reading import current_reel, read_reel
 from soak.bench import small_frame
 from tests.support.programs import wait_for
 

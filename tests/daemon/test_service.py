@@ -9,6 +9,7 @@ from threading import Event
 import pytest
 from paho.mqtt.client import Client
 
+from inspector.adapters.journal import Throttle
 from inspector.config import (
     FolderCamera,
     HttpSettings,
@@ -17,7 +18,7 @@ from inspector.config import (
     SimulatorCamera,
     VideoCamera,
 )
-from inspector.daemon import feeder, service
+from inspector.daemon import camera_reader, service
 from inspector.daemon.service import Daemon
 from inspector.detection.detector import Detector
 from inspector.detection.result import Inspection
@@ -86,7 +87,8 @@ def test_a_source_that_raises_is_restarted_and_its_gap_outlives_the_daemon(
             yield Capture(list, 1000.0)
         raise ValueError("rtsp://me:hunter2@camera")
 
-    monkeypatch.setattr(feeder, "RESTART_AFTER_S", 0.01)
+    monkeypatch.setattr(caplog.handler, "filters", [Throttle()])
+    monkeypatch.setattr(camera_reader, "RESTART_AFTER_S", 0.01)
     monkeypatch.setattr(SimulatorSource, "events", break_off)
     assert operate(lambda _: wait_for(lambda: len(attempts) > 5)) == 0
     assert caplog.text.count("ValueError") == 2
@@ -104,7 +106,7 @@ def test_a_source_that_raises_is_restarted_and_its_gap_outlives_the_daemon(
 def test_a_worker_that_hangs_ends_the_daemon(operate, caplog, monkeypatch):
     monkeypatch.setattr(service, "WATCH_EVERY_S", 0.05)
     monkeypatch.setattr(Detector, "warm_up", lambda _: None)
-    monkeypatch.setattr("inspector.daemon.pipeline.inspect_page", lambda *_: Event().wait())
+    monkeypatch.setattr("inspector.worker.inspect_page", lambda *_: Event().wait())
     assert operate(hang_timeout_s=1) == 1
     assert "hang, so the daemon ends: worker 0" in caplog.text
 

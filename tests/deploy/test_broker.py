@@ -8,11 +8,11 @@ from threading import Thread
 
 import pytest
 
+from inspector.adapters.mqtt.publisher import Publisher
 from inspector.config import MqttSettings
 from inspector.daemon.demo import HOST, free_port
 from inspector.messages import Alert
-from inspector.outputs.mqtt import Publisher
-from inspector.store.batch import Batch
+from inspector.store.database import Batch
 from tests.support.deployment import DEPLOY, ROOT, replaced
 from tests.support.line import result
 from tests.support.programs import require, wait_for
@@ -37,7 +37,7 @@ def broker(mosquitto):
 
 
 def deliver(alerts, store, port):
-    store.record(Batch(letters=alerts))
+    store.record(Batch(messages=alerts))
     settings = MqttSettings(port=port, username="line1", password=PASSWORD)
     publisher = Publisher(settings, "line1", store)
     thread = Thread(target=publisher.run)

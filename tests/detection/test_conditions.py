@@ -121,3 +121,12 @@ def test_the_groove_of_a_zipcord_is_no_line(shading):
 def test_what_jpeg_leaves_in_a_dim_frame_is_no_mark(seed):
     judge = detector(product=product_of(seed))
     assert judge.inspect(frame_of(seed, defective=False).image).verdict == "pass"
+
+
+@pytest.mark.parametrize("strands", [4, 6, 12])
+def test_a_cut_across_regular_strands_is_found(strands):
+    for seed in range(3):
+        assert inspected(seed, strands=strands, diameter_px=90)[0].verdict == "pass"
+        assert overlap(
+            (seen := inspected(seed, "cut", 80, strands=strands, diameter_px=90))[0], seen[1].mask
+        )

@@ -2,12 +2,11 @@
 
 from inspector.config import Settings
 from inspector.detection.result import Inspection, Region, Verdict
-from inspector.line.follower import Follower
-from inspector.line.ledger import Ledger
+from inspector.line.gaps import GapTracker
+from inspector.line.line import Line
 from inspector.messages import Result
-from inspector.store.batch import Batch
-from inspector.store.database import Store
-from inspector.store.reels import current_reel, read_reel
+from inspector.store.database import Batch, Store
+from inspector.store.reading import current_reel, read_reel
 
 T0 = 1_800_000_000.0
 SIZE = 400, 200
@@ -23,6 +22,7 @@ def showing(*boxes, count=None, diameter_px=None):
         regions=regions,
         region_count=count or len(boxes),
         diameter_px=diameter_px,
+        diameters_px=(diameter_px,) if diameter_px else (),
     )
 
 
@@ -45,34 +45,35 @@ class Rig:
         }
         self.settings = Settings(state_dir=folder, cameras=tables, line={"mm_per_px": 1, **line})
         self.store = Store(folder)
-        self.alerts, self.letters, self.now = [], [], T0
+        self.alerts, self.messages, self.now = [], [], T0
         self.restart()
 
     def restart(self):
         """As after a kill: only what was committed is left."""
-        settings = self.settings
-        ledger = Ledger(settings, settings.line, *self.store.line_state())
-        self.follower = Follower(
-            settings.line, ledger, settings.cameras, self.store.has_reel, self.now
-        )
-        self.log = ledger.log
+        self.gaps = GapTracker("line1", [])
+        self.line = Line(self.settings, self.store, self.gaps, self.settings.cameras, self.now)
+        self.log = self.line.positions
 
     def show(self, inspection, camera="top", at=None, lost=0, size=SIZE):
         self.now = self.now + 0.1 if at is None else at
         names = {"station": "line1", "camera": camera, "frame": "f", "algorithm": "fcm"}
+        inspection = inspection.held_to(self.settings.detector(camera).diameter)
         result = Result.of(inspection, captured_at=self.now, latency_s=0, **names)
-        result, alerts = self.follower.review(result, size, lost, self.now)
+        result, alerts = self.line.review(result, size, lost, self.now)
         self.alerts += alerts
         return result
 
+    def note_outage(self, camera, cause, since):
+        self.gaps.begin(camera, cause, "it is down", since)
+
     def commit(self, now=None, **options):
-        self.follower.settle(now or self.now, **options)
-        changes, letters = self.follower.ledger.drain()
+        self.line.settle(now or self.now, **options)
+        changes, messages, _ = self.line.drain()
         self.store.record(Batch(line=changes))
-        self.letters += letters
+        self.messages += messages
 
     def said(self, level):
-        return [letter for letter in self.letters if letter.last_level == level]
+        return [each for each in self.messages if each.last_level == level]
 
     def record(self, reel=None):
         self.commit()

@@ -7,10 +7,10 @@ from aiohttp import ClientSession, web
 from aiohttp.test_utils import make_mocked_request
 from prometheus_client import CollectorRegistry
 
+from inspector.adapters.web import HealthReport, Monitor, serve
+from inspector.adapters.web.access import admit
 from inspector.config import HttpSettings, Settings
-from inspector.errors import SettingsError
-from inspector.outputs.web import HealthReport, Monitor, serve
-from inspector.outputs.web.access import admit
+from inspector.system.errors import SettingsError
 
 TOKEN = "correct-horse-battery"
 HEALTH = HealthReport(

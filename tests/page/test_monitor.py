@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 import pytest
 
+from inspector.adapters.web.monitor import MAX_AWAITING, Monitor
+from inspector.adapters.web.pictures import Pictures
+from inspector.adapters.web.shared import Shared
 from inspector.detection.result import Inspection, Region, Verdict
 from inspector.messages import CameraStatus, Gap, GapCause
-from inspector.outputs.web.monitor import MAX_AWAITING, Monitor
-from inspector.outputs.web.pictures import Pictures
-from inspector.outputs.web.shared import Shared
 from tests.support.line import result
 
 
@@ -28,7 +28,7 @@ class Watched(Monitor):
         self.report(None)
 
     def report(self, problem):
-        self.note_status(CameraStatus(station="s", camera="top", up=not problem, reason=problem))
+        self.handle(CameraStatus(station="s", camera="top", up=not problem, reason=problem))
 
     def record(self, result, image=None, gaps=()):
         self.offer(result, np.zeros((8, 8), np.uint8) if image is None else image)

@@ -11,8 +11,8 @@ import pytest
 
 from inspector.cli import main
 from inspector.line.record import CameraRecord, DiameterPoint, MissedStretch, ReelDefect, ReelRecord
-from inspector.report import as_csv, as_html, as_json
-from inspector.report.charts import DefectMap
+from inspector.render.report import as_csv, as_html, as_json
+from inspector.render.report.charts import DefectMap
 
 NOON = datetime(2027, 1, 2, 12, tzinfo=UTC)
 JPEG = cv2.imencode(".jpg", np.random.default_rng(0).integers(0, 255, (160, 160), np.uint8))[1]

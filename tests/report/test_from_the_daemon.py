@@ -4,7 +4,7 @@ import json
 import pytest
 
 from inspector.cli import main
-from inspector.store.reels import current_reel
+from inspector.store.reading import current_reel
 from tests.support.line import write_frame
 
 

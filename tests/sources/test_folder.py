@@ -11,7 +11,7 @@ import pytest
 from inspector.config import FolderCamera
 from inspector.sources import disposal, folder, scanner
 from inspector.sources.folder import FolderSource
-from inspector.store.batch import Batch
+from inspector.store.database import Batch
 from tests.support.line import frame, write_frame
 from tests.support.programs import wait_for
 

@@ -10,9 +10,8 @@ from inspector.config import FolderCamera, Settings, SettingsError, StorageSetti
 from inspector.detection.result import Inspection, Region, Verdict
 from inspector.messages import Alert
 from inspector.store import database
-from inspector.store.archive import GB, Archive
-from inspector.store.batch import Batch
-from inspector.store.retention import enforce_limits
+from inspector.store.archive import GB, Archive, enforce_limits
+from inspector.store.database import Batch
 from tests.support.line import result
 
 FRAME = np.full((300, 400, 3), 120, np.uint8)
@@ -27,17 +26,17 @@ def state(tmp_path, store):
 
 @pytest.mark.parametrize("frame", [FRAME, FRAME[..., 0].astype(np.uint16) * 16])
 def test_the_frame_is_kept_plain_and_outlined(state, frame):
-    evidence = Archive(state, StorageSettings(min_free_gb=0)).keep("id", frame, FOUND)
+    evidence = Archive(state, StorageSettings(min_free_gb=0)).keep("id", frame, FOUND, [[SPOT]])
     plain, outlined = (cv2.imread(str(state / name)) for name in (evidence.image, evidence.overlay))
-    thumbnail = cv2.imdecode(np.frombuffer(evidence.thumbnail, np.uint8), cv2.IMREAD_COLOR)
+    thumbnail = cv2.imdecode(np.frombuffer(evidence.close_ups[0], np.uint8), cv2.IMREAD_COLOR)
     assert np.allclose(plain, FRAME, atol=2)
     assert min(np.ptp(outlined), np.ptp(thumbnail)) > 50
     assert max(thumbnail.shape) <= 160
 
 
 def test_below_the_floor_only_the_thumbnail_is_kept(state):
-    evidence = Archive(state, StorageSettings(min_free_gb=1e6)).keep("id", FRAME, FOUND)
-    assert evidence.thumbnail
+    evidence = Archive(state, StorageSettings(min_free_gb=1e6)).keep("id", FRAME, FOUND, [[SPOT]])
+    assert evidence.close_ups[0]
     assert "min_free_gb" in evidence.problem
     assert not list(state.rglob("*.jpg"))
 

@@ -3,12 +3,11 @@ from contextlib import closing
 
 import pytest
 
-from inspector.errors import SettingsError
 from inspector.messages import Alert
 from inspector.sources.protocol import FileMark
 from inspector.store import schema
-from inspector.store.batch import Batch
-from inspector.store.database import Store, StoreError
+from inspector.store.database import Batch, Store, StoreError
+from inspector.system.errors import SettingsError
 from tests.support.line import result
 
 MARK = FileMark("1.png", 10, 20)
@@ -19,14 +18,14 @@ def is_done(store, camera, mark):
         return done.find([mark.name]) == {mark.name: mark}
 
 
-def test_letters_and_marks_survive_a_restart(tmp_path, store):
+def test_messages_and_marks_survive_a_restart(tmp_path, store):
     alerts = [Alert.about(result()) for _ in range(2)]
     store.record(Batch([result()], alerts, done=[("top", MARK)]))
-    store.acknowledge([store.letters(0, 1)[0].number])
+    store.acknowledge([store.outbox(0, 1)[0].number])
     store.close()
     with closing(Store(tmp_path / "state")) as again:
         assert (again.token, again.pending) == (store.token, 1)
-        assert [letter.payload for letter in again.letters(0, 9)] == [alerts[1].payload]
+        assert [entry.payload for entry in again.outbox(0, 9)] == [alerts[1].payload]
         assert is_done(again, "top", MARK)
         assert not is_done(again, "side", MARK)
         assert not is_done(again, "top", MARK._replace(modified_ns=21))
@@ -35,12 +34,12 @@ def test_letters_and_marks_survive_a_restart(tmp_path, store):
 def test_a_failed_record_leaves_nothing(store):
     done = [("top", MARK), ("top", FileMark("2", None, 0))]
     with pytest.raises(StoreError):
-        store.record(Batch(letters=[Alert.about(result())], done=done))
-    assert (store.pending, store.letters(0, 9), is_done(store, "top", MARK)) == (0, [], False)
+        store.record(Batch(messages=[Alert.about(result())], done=done))
+    assert (store.pending, store.outbox(0, 9), is_done(store, "top", MARK)) == (0, [], False)
 
 
-def test_an_older_file_is_migrated_and_keeps_its_letters(tmp_path, store, monkeypatch):
-    store.record(Batch(letters=[Alert.about(result())]))
+def test_an_older_file_is_migrated_and_keeps_its_messages(tmp_path, store, monkeypatch):
+    store.record(Batch(messages=[Alert.about(result())]))
     store.close()
     later = "INSERT INTO last_frames VALUES ('new', 1);"
     monkeypatch.setattr(schema, "MIGRATIONS", (*schema.MIGRATIONS, later))

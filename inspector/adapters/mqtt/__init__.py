@@ -1,0 +1,1 @@
+"""MQTT: one connection publishes, and each subscription has its own."""

@@ -1,0 +1,1 @@
+"""Commands and what they change, apart from how they arrive."""

@@ -1,1 +1,0 @@
-"""Commands that arrive over MQTT: their payloads, their delivery, and what they do."""

@@ -1,1 +1,0 @@
-"""Where results go: MQTT, metrics, HTTP and systemd."""

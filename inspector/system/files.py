@@ -1,0 +1,43 @@
+"""What all users' files have in common: their names, their size, and writing them whole."""
+
+import os
+from pathlib import Path
+from uuid import uuid4
+
+from inspector.system.errors import SettingsError
+
+MAX_MEGAPIXELS = 100.0
+
+
+def as_text(name: str) -> str:
+    """A file's name need not be UTF-8, but JSON must be."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def require_writable(path: Path) -> None:
+    """Fail before the work rather than after it."""
+    try:
+        if not path.parent.is_dir():
+            raise SettingsError(f"cannot write {path}: no such folder: {path.parent}")
+        if path.exists() and not path.is_file():
+            raise SettingsError(f"cannot write {path}: it is a folder or a device")
+    except OSError as error:
+        raise SettingsError(f"cannot write {path}: {error.strerror}") from None
+    if not os.access(path.parent, os.W_OK):
+        raise SettingsError(f"cannot write {path}: its folder is not writable")
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    # Not from `tempfile`, whose files the daemon's user could not read.
+    draft = path.with_name(f".{uuid4().hex}.part")
+    try:
+        try:
+            with draft.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise SettingsError(f"cannot write {path}: {error.strerror}") from None
