@@ -92,6 +92,7 @@ class Result(CameraMessage):
     warning: str | None = Field(default=None, description="That light or focus is drifting.")
     algorithm: str
     recipe: str | None = Field(default=None, description="The name of the recipe's file.")
+    sensitivity: float | None = None
     reel: str | None = None
     position_m: float | None = Field(default=None, description="Of the view's or defect's centre.")
     position_quality: PositionQuality | None = None
@@ -110,6 +111,7 @@ class Result(CameraMessage):
         algorithm: str,
         latency_s: float,
         recipe: str | None = None,
+        sensitivity: float | None = None,
     ) -> Self:
         """`captured_at` is in seconds since the epoch."""
         return cls(
@@ -119,6 +121,7 @@ class Result(CameraMessage):
             captured_at=moment(captured_at),
             algorithm=algorithm,
             recipe=recipe,
+            sensitivity=sensitivity,
             latency_ms=round(latency_s * 1000, 1),
             **_findings(inspection),
         )
@@ -140,13 +143,13 @@ class Alert(Result):
     area_mm2: float | None = None
     image: str | None = Field(default=None, description="The frame, below the state folder.")
     overlay: str | None = Field(default=None, description="The same with its defects outlined.")
+    shortened: bool = Field(default=False, description="Regions were cut to fit the broker.")
 
     @classmethod
-    def about(cls, result: Result, image: str | None = None, overlay: str | None = None) -> Self:
+    def about(cls, result: Result) -> Self:
         shared = {key: value for key, value in result if key != "id"}
-        return cls(
-            **shared, id=id_from(result.id), result_id=result.id, image=image, overlay=overlay
-        )
+        kind: DefectKind = "diameter" if result.diameter_px and not result.regions else "defect"
+        return cls(**shared, id=id_from(result.id), result_id=result.id, kind=kind)
 
 
 class DefectEnd(CameraMessage):
@@ -185,6 +188,7 @@ class ReelSummary(Message):
     started_at: Moment
     ended_at: Moment
     length_m: float
+    inspected_m: float | None = Field(default=None, description="By every camera.")
     defects: int
     cameras: dict[str, CameraTotals]
 

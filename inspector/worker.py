@@ -26,6 +26,7 @@ class Setup:
     recipe_name: str | None = None
     refusal: str | None = None
     """Why its frames are not to be inspected."""
+    sensitivity: float | None = None
 
 
 class InspectedPage(NamedTuple):
@@ -50,6 +51,7 @@ def inspect_capture(
             captured_at=capture.captured_at,
             algorithm=setup.algorithm,
             recipe=setup.recipe_name,
+            sensitivity=setup.sensitivity,
             latency_s=time.monotonic() - capture.arrived,
         )
         if capture.mark:

@@ -1,31 +1,29 @@
-"""Feed the daemon many files. After a warm-up, memory, handles and threads must stay flat."""
+"""Feed the daemon many reels. After a warm-up, memory, handles and threads must stay flat."""
 
 import argparse
+import json
 import sys
 import time
 from functools import cache, partial
 from pathlib import Path
 
 import cv2
+from paho.mqtt.publish import single
 
+from inspector.daemon.demo import HOST
 from inspector.simulator import Look, sample
 from soak.bench import Bench, bench, conclude
 from tests.support.programs import wait_for
 
 FILES_AT_ONCE = 200
-DEFECT_EVERY = 5
-"""Files."""
+DEFECT_EVERY = 10
+FRAMES_PER_REEL = 1000
 
 
 @cache
-def _tiff(defective: bool, pages: int) -> bytes:
-    """A TIFF, of which only the first page can be defective."""
-    good = sample(1, size=(64, 48), product="surface", look=Look()).image
-    first = good.copy()
-    if defective:
-        cv2.circle(first, (32, 24), 4, (0, 255, 255), cv2.FILLED)
-    uncompressed = [cv2.IMWRITE_TIFF_COMPRESSION, 1]
-    return cv2.imencodemulti(".tif", [first] + [good] * (pages - 1), uncompressed)[1].tobytes()
+def _jpeg(seed: int, defective: bool) -> bytes:
+    image = sample(seed, "stain" if defective else None, contrast=80, look=Look()).image
+    return cv2.imencode(".jpg", image)[1].tobytes()
 
 
 def _usage(line: Bench) -> dict[str, float]:
@@ -41,10 +39,14 @@ def _usage(line: Bench) -> dict[str, float]:
     }
 
 
-def run(frames: int, warm_up: int, pages: int = 1, workers: int = 2) -> dict[str, dict[str, float]]:
-    with bench("surface") as line:
+def run(frames: int, warm_up: int, workers: int = 2) -> dict[str, dict[str, float]]:
+    with bench() as line:
         line.broker.start()
-        line.daemon.settings += [f"workers = {workers}"]
+        line.daemon.settings += [
+            f"workers = {workers}",
+            "commands.enabled = true",
+            "line = {mm_per_px = 0.1, advance_mm = 64}",
+        ]
         line.start_daemon()
 
         def has_inspected(count: int) -> bool:
@@ -52,12 +54,21 @@ def run(frames: int, warm_up: int, pages: int = 1, workers: int = 2) -> dict[str
             return line.metric("inspector_frames_total") >= count
 
         def feed(start: int, end: int) -> dict[str, float]:
-            for first in range(start // pages, end // pages, FILES_AT_ONCE):
-                numbers = range(first, min(first + FILES_AT_ONCE, end // pages))
-                paths = [line.frame_path(number).with_suffix(".tif") for number in numbers]
+            for first in range(start, end, FILES_AT_ONCE):
+                numbers = range(first, min(first + FILES_AT_ONCE, end))
+                if first % FRAMES_PER_REEL == 0:
+                    payload = json.dumps({"reel": f"R{first}"})
+                    single(
+                        "inspector/line1/command/reel_start",
+                        payload,
+                        1,
+                        hostname=HOST,
+                        port=line.broker.port,
+                    )
+                paths = [line.frame_path(number).with_suffix(".jpg") for number in numbers]
                 for number, path in zip(numbers, paths, strict=True):
-                    path.write_bytes(_tiff(number % DEFECT_EVERY == 0, pages))
-                wait_for(partial(has_inspected, numbers.stop * pages), 120)
+                    path.write_bytes(_jpeg(number % 7, number % DEFECT_EVERY == 0))
+                wait_for(partial(has_inspected, numbers.stop), 120)
                 for path in paths:
                     path.unlink()
             wait_for(lambda: line.metric("inspector_outbox_pending") == 0)
@@ -78,9 +89,8 @@ def passed(figures: dict[str, dict[str, float]]) -> bool:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=200_000)
-    parser.add_argument("--warm-up", type=int, default=10_000)
-    parser.add_argument("--pages", type=int, default=10, help="frames in each file")
-    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--frames", type=int, default=100_000)
+    parser.add_argument("--warm-up", type=int, default=15_000)
+    parser.add_argument("--workers", type=int, default=2)
     outcome = run(**vars(parser.parse_args()))
     sys.exit(conclude(outcome, passed(outcome)))

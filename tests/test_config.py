@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from inspector.cli import main
-from inspector.config import Settings, load_settings
+from inspector.config import Settings, SettingsError, load_settings
 
 FOLDER = '[cameras.top]\nkind = "folder"\npath = "frames"\n'
 
@@ -95,3 +95,12 @@ def test_the_example_is_valid():
     assert (
         main(["check", "--config", str(Path(__file__).parents[1] / "deploy/inspector.toml")]) == 0
     )
+
+
+@pytest.mark.parametrize(
+    "name", ["INSPECTOR_MQTT_PORT", "INSPECTOR_STATON", "inspector_mqtt__prot"]
+)
+def test_a_misspelt_variable_is_refused(monkeypatch, name):
+    monkeypatch.setenv(name, "1884")
+    with pytest.raises(SettingsError, match=r"names no setting|mqtt\.prot: unknown key"):
+        load_settings(None)

@@ -15,4 +15,4 @@ def test_an_alert_repeats_its_result_under_an_id_of_its_own():
     assert alert.id != seen.id
     own = {"id": alert.id, "result_id": seen.id, "kind": "defect", "image": None, "overlay": None}
     own |= {"length_mm": None, "width_mm": None, "area_mm2": None}
-    assert json.loads(alert.payload) == payload | own
+    assert json.loads(alert.payload) == payload | own | {"shortened": False}

@@ -56,6 +56,14 @@ class Metrics:
         self.outbox_pending = Gauge(
             "inspector_outbox_pending", "Alerts and gaps not yet acknowledged.", registry=registry
         )
+        self.outbox_oldest = Gauge(
+            "inspector_outbox_oldest_age_seconds", "Of the oldest of those.", registry=registry
+        )
+        self.store_rebuilds = Gauge(
+            "inspector_store_rebuilds",
+            "Times that the database was lost or damaged.",
+            registry=registry,
+        )
         self.store_failing = Gauge(
             "inspector_store_failing", "1 while the store cannot commit.", registry=registry
         )

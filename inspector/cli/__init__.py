@@ -23,6 +23,7 @@ COMMANDS = (
     "evaluate",
     "compare",
     "report",
+    "backup",
 )  # fmt: skip
 
 

@@ -78,6 +78,7 @@ def set_up_inspection(args: argparse.Namespace) -> tuple[FileInspector, Mapper]:
         camera or _NO_CAMERA,
         settings.algorithm.name,
         settings.recipe_name(camera),
+        sensitivity=settings.detection.sensitivity,
     )
     if args.scheduler:
         return inspector, partial(map_on_cluster, address=args.scheduler)

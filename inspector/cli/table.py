@@ -44,6 +44,8 @@ def _row(result: Result, width: int) -> Text:
 def _details(result: Result) -> str:
     widths = " and ".join(f"{each:.0f}" for each in result.diameters_px)
     product = f"cable of {widths} px" if widths else result.product
+    if result.verdict is Verdict.DEFECT and not result.regions:
+        return f"the diameter is outside its limits; as a {product}"
     if not result.regions:
         return result.reason or f"as a {product}"
     worst = result.regions[0]

@@ -48,12 +48,15 @@ class FolderCamera(_Camera):
 
 
 class VideoCamera(_Camera):
-    """What OpenCV can open: a device, an RTSP or HTTP URL, or a video file."""
+    """What FFmpeg can open: a device, an RTSP or HTTP URL, or a video file."""
 
     kind: Literal["video"] = "video"
     path: str = Field(min_length=1, repr=False)
     timeout_s: float = Field(4.0, gt=0, le=600, description="For opening and reading a URL.")
     frozen_s: float = Field(3.0, ge=0, description="One picture this long is a fault; 0: never.")
+    options: dict[str, Annotated[str, Field(coerce_numbers_to_str=True)]] = Field(
+        {}, exclude=True, repr=False, description="FFmpeg's, such as a device's video_size."
+    )
 
     @field_validator("path")
     @classmethod

@@ -27,6 +27,13 @@ class Mounting(Table):
         least, most = self.min_diameter_mm or 0, self.max_diameter_mm or math.inf
         return DiameterLimits(least / self.mm_per_px, most / self.mm_per_px)
 
+    def check_diameter(self, name: str) -> None:
+        least, most = self.min_diameter_mm, self.max_diameter_mm
+        if (least or most) and not self.mm_per_px:
+            raise ValueError(f"a limit on the diameter needs mm_per_px, for {name}")
+        if least and most and least >= most:
+            raise ValueError(f"min_diameter_mm should be below max_diameter_mm for {name}")
+
 
 class LineSettings(Mounting):
     advance_mm: float | None = Field(None, gt=0, le=1e9, description="Travel per frame.")
@@ -72,6 +79,4 @@ class LineSettings(Mounting):
         mounting = self.mounting(camera)
         if mounting.mm_per_px is None:
             raise ValueError(f"mm_per_px is required, here or under cameras.{name}")
-        least, most = mounting.min_diameter_mm, mounting.max_diameter_mm
-        if least and most and least >= most:
-            raise ValueError(f"min_diameter_mm should be below max_diameter_mm for {name}")
+        mounting.check_diameter(name)

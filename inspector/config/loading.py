@@ -1,5 +1,6 @@
 """Reading the TOML file and the `INSPECTOR_*` variables."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,13 @@ from inspector.config.fields import read_text, settings_folder
 from inspector.config.station import Settings
 from inspector.system.errors import SettingsError
 
+_PREFIX = "INSPECTOR_"
+
 
 class _OverriddenSettings(Settings, BaseSettings):
     """Apart from `Settings`, so that settings built in code ignore the environment."""
 
-    model_config = SettingsConfigDict(env_prefix="INSPECTOR_", env_nested_delimiter="__")
+    model_config = SettingsConfigDict(env_prefix=_PREFIX, env_nested_delimiter="__")
 
     @classmethod
     def settings_customise_sources(
@@ -43,6 +46,7 @@ def load_settings(path: Path | None) -> Settings:
         for key in tables:
             if key.startswith("_"):  # BaseSettings would take it for an option of its own.
                 raise SettingsError(f"{origin}: {key}: unknown key")
+        _refuse_unknown_variables()
         return _OverriddenSettings(**tables)
     except ValidationError as error:
         raise SettingsError(f"{origin}: {'; '.join(map(_describe, error.errors()))}") from None
@@ -50,6 +54,16 @@ def load_settings(path: Path | None) -> Settings:
         raise SettingsError(f"{origin}: {error}") from None
     finally:
         settings_folder.reset(token)
+
+
+def _refuse_unknown_variables() -> None:
+    """Within a table the library refuses them, but at the top it passes them over."""
+    for name in os.environ:
+        key = name.lower().removeprefix(_PREFIX.lower())
+        if key != name.lower() and key.partition("__")[0] not in Settings.model_fields:
+            table = next((each for each in Settings.model_fields if key.startswith(f"{each}_")), "")
+            hint = "; a table and its key are joined by two underscores" if table else ""
+            raise SettingsError(f"the variable {name!r} names no setting{hint}")
 
 
 def _describe(error: ErrorDetails) -> str:

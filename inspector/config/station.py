@@ -50,7 +50,7 @@ class Settings(Table):
     cameras: dict[Annotated[str, AfterValidator(camera_name)], Camera] = Field(default_factory=dict)
     algorithm: algorithms.AnyAlgorithm = algorithms.configure("robust_fcm")
     detection: Limits = Limits()
-    line: LineSettings | None = None
+    line: LineSettings | None = Field(None, validate_default=True)
     storage: StorageSettings = StorageSettings()
     mqtt: MqttSettings = MqttSettings()
     http: HttpSettings = HttpSettings()
@@ -59,9 +59,8 @@ class Settings(Table):
     @field_validator("line")
     @classmethod
     def _fits_cameras(cls, line: LineSettings | None, info: ValidationInfo) -> LineSettings | None:
-        if line:
-            for name, camera in info.data.get("cameras", {}).items():
-                line.check(name, camera)
+        for name, camera in info.data.get("cameras", {}).items():
+            line.check(name, camera) if line else camera.check_diameter(name)
         return line
 
     @property

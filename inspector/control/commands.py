@@ -6,13 +6,14 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from inspector.detection.taught.teaching import DEFAULT_RATE, FEWEST_FRAMES, MOST_FRAMES
 from inspector.messages import Moment
+from inspector.system.text import is_plain
 
 MAX_PAYLOAD_BYTES = 4096
 RECIPE_SUFFIX = ".recipe"
 
 
 def _printable(text: str) -> str:
-    if not text.isprintable() or not text.strip():
+    if not is_plain(text):
         raise ValueError("should be printable text")
     return text
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from inspector.config.station import read_recipe
 from inspector.detection.taught.recipe import Recipe
 from inspector.system.errors import SettingsError
-from inspector.system.files import require_writable, write_atomically
+from inspector.system.files import require_writable, sync, write_atomically
 
 
 class RecipeFolder:
@@ -24,6 +24,7 @@ class RecipeFolder:
     def require_free(self, name: str, *, overwrite: bool) -> None:
         try:
             self._path.mkdir(parents=True, exist_ok=True)
+            sync(self._path.parent)
         except OSError as error:
             raise SettingsError(f"cannot make {self._path}: {error.strerror}") from None
         require_writable(self._locate(name))

@@ -39,10 +39,8 @@ def reload_settings(setups: CameraSetups, read: Callable[[], Settings]) -> None:
 
 def _merged(running: Settings, wanted: Settings) -> Settings:
     cameras = dict(running.cameras)
-    # The metres that count as inspected rest on the region that the line was started with.
-    keys = [key for key in CAMERA_KEYS if key != "roi" or running.line is None]
     for name in cameras.keys() & wanted.cameras.keys():
-        view = {key: getattr(wanted.cameras[name], key) for key in keys}
+        view = {key: getattr(wanted.cameras[name], key) for key in CAMERA_KEYS}
         cameras[name] = cameras[name].model_copy(update=view)
     station = {key: getattr(wanted, key) for key in STATION_KEYS}
     return running.model_copy(update={**station, "cameras": cameras})

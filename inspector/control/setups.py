@@ -78,7 +78,13 @@ class CameraSetups:
         detector = replace(settings.untaught_detector(camera), recipe=choice.recipe)
         refusal = self._pauses[camera].at(captured_at) or choice.problem
         return Setup(
-            detector, settings.station, camera, settings.algorithm.name, choice.name, refusal
+            detector,
+            settings.station,
+            camera,
+            settings.algorithm.name,
+            choice.name,
+            refusal,
+            settings.detection.sensitivity,
         )
 
     def set_paused(self, cameras: Sequence[str], paused: bool, since: float) -> None:

@@ -2,8 +2,10 @@
 
 import logging
 import time
+from collections.abc import Collection
 
 from inspector.store.database import Batch, Store, StoreError
+from inspector.store.reserve import Reserve
 
 log = logging.getLogger(__name__)
 
@@ -16,8 +18,8 @@ MAX_HELD_FILES = 200_000
 class Committer:
     """For one thread."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, reserve: Reserve, live: Collection[str]) -> None:
+        self._store, self._reserve, self._live_cameras = store, reserve, live
         self.held: Batch | None = None
         """What the store has refused so far."""
         self._retry_at = 0.0
@@ -26,7 +28,9 @@ class Committer:
     def is_full(self) -> bool:
         """If so the line must wait: memory is bounded, and none of this may be thrown away."""
         return self.held is not None and (
-            len(self.held.messages) >= MAX_HELD_MESSAGES or len(self.held.done) >= MAX_HELD_FILES
+            self._reserve.is_full
+            or len(self.held.messages) >= MAX_HELD_MESSAGES
+            or len(self.held.done) >= MAX_HELD_FILES
         )
 
     def commit(self, batch: Batch, *, closing: bool = False) -> bool:
@@ -40,6 +44,11 @@ class Committer:
             if (closing or time.monotonic() >= self._retry_at) and self._record(self.held):
                 log.info("the store commits again, and has caught up")
                 self.held = None
+        if self.held is None:
+            self._reserve.clear()
+        else:  # Files are inspected again after a stop, but a live camera's frames are gone.
+            once = (m for m in batch.messages if getattr(m, "camera", None) in self._live_cameras)
+            self._reserve.add(list(once))
         return self.held is None
 
     def _record(self, batch: Batch) -> bool:

@@ -22,12 +22,13 @@ from inspector.daemon.frame_queue import FrameQueue
 from inspector.daemon.recorder import Recorder
 from inspector.messages import CameraStatus
 from inspector.sources.folder import FolderSource
+from inspector.sources.genicam import GenicamSource
 from inspector.sources.protocol import Capture, Source
 from inspector.sources.simulator import SimulatorSource
-from inspector.sources.video import RecordingSource, StreamSource
-from inspector.store.archive import Archive, enforce_limits
+from inspector.store.archive import Archive
 from inspector.store.commands import CommandLog, SwitchLog
 from inspector.store.database import Store, StoreError
+from inspector.store.retention import enforce_limits, warnings_about
 from inspector.system.heartbeat import Heartbeat
 from inspector.worker import inspect_capture
 
@@ -41,12 +42,14 @@ def _make_source(name: str, settings: Settings, store: Store) -> Source:
     if isinstance(camera, FolderCamera):
         return FolderSource(camera, partial(store.done_files, name))
     if isinstance(camera, GenicamCamera):
-        from inspector.sources.genicam import GenicamSource  # It needs an extra.
-
         return GenicamSource(camera)
     if isinstance(camera, SimulatorCamera):
         return SimulatorSource(camera)
-    return StreamSource(camera) if camera.is_live else RecordingSource(camera)
+    from inspector.sources.video import RecordingSource, StreamSource  # FFmpeg is slow to load.
+
+    if camera.is_live:
+        return StreamSource(camera)
+    return RecordingSource(camera, keeps_time=bool(settings.line and settings.line.speed_m_min))
 
 
 class Pipeline:
@@ -65,6 +68,8 @@ class Pipeline:
         self.metrics = Metrics(cameras)
         self.metrics.mqtt_connected.set_function(lambda: self.publisher.connected)
         self.metrics.outbox_pending.set_function(lambda: self.publisher.pending)
+        self.metrics.outbox_oldest.set_function(lambda: self.publisher.oldest_age_s)
+        self.metrics.store_rebuilds.set_function(lambda: len(store.incidents))
         self.metrics.store_failing.set_function(lambda: store.problem is not None)
         self.metrics.archive_size.set_function(self._archive.size_bytes)
         self.metrics.disk_free.set_function(self._archive.free_bytes)
@@ -105,7 +110,13 @@ class Pipeline:
         problems = [f"the {name} thread hangs" for name in hanging]
         if problem := self._store.problem:
             problems.append(f"the store cannot commit: {problem}")
+        warnings = self._store.incidents[-1:]
+        warnings += warnings_about(self._settings.storage, self._store, self._archive)
+        if self.publisher.refusal:
+            warnings.append(f"the broker does not take alerts: {self.publisher.refusal}")
         return HealthReport(
+            warnings=warnings,
+            outbox_oldest_s=round(self.publisher.oldest_age_s, 1),
             healthy=not problems,
             problems=problems,
             cameras_up=self._cameras_up,
@@ -118,15 +129,18 @@ class Pipeline:
         source, settings = self._sources[camera], self._settings.cameras[camera]
 
         def put(capture: Capture) -> None:
-            if lost := self.queue.put(camera, capture, live=source.live) + capture.missed_before:
+            if (
+                lost := self.queue.put(camera, capture, live=source.live and not capture.waits)
+                + capture.missed_before
+            ):
                 self.metrics.dropped.labels(camera).inc(lost)
 
         def report(problem: str | None, since: float) -> None:
             self._recorder.note_health(camera, problem, since)
             self._set_status(camera, problem)
 
-        if isinstance(settings, VideoCamera):
-            heartbeat.allow(2 * settings.timeout_s)  # To open it, and to read.
+        if isinstance(settings, VideoCamera | GenicamCamera):
+            heartbeat.allow(2 * settings.timeout_s + 5)  # To open it, and to read.
         is_recording = isinstance(settings, VideoCamera) and not settings.is_live
         reader = CameraReader(camera, source, put, report, resumable=not is_recording)
         reader.run(stop, heartbeat)

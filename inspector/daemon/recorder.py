@@ -18,11 +18,13 @@ from inspector.line.line import Line
 from inspector.messages import Alert, GapCause, Message
 from inspector.store.archive import Archive, Evidence
 from inspector.store.database import Batch, Store
+from inspector.store.reserve import Reserve
 from inspector.system.heartbeat import Heartbeat
 from inspector.worker import InspectedPage
 
 TICK_S = 0.25
 BATCH_S = 0.03
+JUST_BEFORE_S = 1e-4
 
 
 class Recorder:
@@ -34,13 +36,18 @@ class Recorder:
         self._live_cameras = live
         self._archive = archive
         self._emit = emit
-        self.committer = Committer(store)
+        reserve = Reserve(settings.state_dir)
+        self.committer = Committer(store, reserve, live)
+        # What a full disk left of the last run. It may end gaps that the store has as open.
+        left = Batch(messages=reserve.open())
+        if left.messages:
+            emit(Recorded(messages=list(left.messages), is_stored=self.committer.commit(left)))
         self._drift = DriftWatch(settings.cameras, has_reels=bool(settings.line))
         self._gaps = GapTracker(settings.station, store.open_gaps())
         self._picture_writers = ThreadPoolExecutor(settings.worker_count, "pictures")
         self._health_changes: list[tuple[str, str | None, float]] = []
         self._lock = Lock()
-        self.line = Line(settings, store, self._gaps, live, time.time()) if settings.line else None
+        self.line = Line(settings, store, self._gaps, time.time()) if settings.line else None
         # Files wait for the daemon, but product passes a live camera unseen.
         for camera, at in store.last_frames().items():
             if camera in live:
@@ -114,6 +121,11 @@ class Recorder:
         if missed := capture.missed_before:
             reason = "the camera lost frames"
             self._gaps.begin(camera, GapCause.FRAMES_DROPPED, reason, capture.captured_at, missed)
+        if capture.follows_loss:
+            reason = "the file was written again before it was read, so frames may be lost"
+            self._gaps.begin(
+                camera, GapCause.FRAMES_DROPPED, reason, capture.captured_at - JUST_BEFORE_S
+            )
         reel = self.line.reel_at(capture.captured_at).id if self.line and job.frames else None
         all_inspected = True
         for page, frame in enumerate(job.frames):
@@ -122,7 +134,7 @@ class Recorder:
             self._gaps.review(result)
             if self.line:
                 lost = 0 if page else job.lost_before
-                result, alerts = self.line.review(result, frame.size, lost, time.time())
+                result, alerts = self.line.review(result, found, frame.size, lost, time.time())
             else:
                 alerts = [Alert.about(result)] if result.verdict is Verdict.DEFECT else []
             if alerts:

@@ -19,6 +19,7 @@ from inspector.detection.result import (
     Inspection,
     Verdict,
 )
+from inspector.detection.sampling import coarse_cells
 from inspector.detection.scene import Scene, Stopwatch, locate, two_classes
 from inspector.detection.score_map import frame_scores
 from inspector.detection.settings import Limits, View
@@ -198,5 +199,7 @@ class Detector:
             appearances=()
             if self.recipe and self.recipe.usual
             else tuple(each.appearance for each in scenes),
+            area=scenes[0].strip.framed.area,
+            pattern=coarse_cells(scenes[0].strip.grey[scenes[0].strip.face]),
             extent=(left, top, right - left + 1, bottom - top + 1),
         )

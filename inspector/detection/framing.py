@@ -7,8 +7,9 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from algorithms import kernel
+from inspector.detection import transport
 from inspector.detection.pixels import normalised
-from inspector.detection.result import Array, CannotJudge, Image
+from inspector.detection.result import Array, Box, CannotJudge, Image
 from inspector.detection.settings import View
 
 Place = TypeVar("Place", int, Array)
@@ -29,6 +30,12 @@ class Framed:
     """The level at which the camera saturates. Above 255 where a deep frame was stretched."""
     upright: bool = False
     """Whether the product runs along the columns."""
+    area: Box | None = None
+    """Of the whole frame: the roi, less any padding."""
+    lost: tuple[bool, bool] = (False, False)
+    """Whether rows, and whether columns, are blank on one side only."""
+    uncut: "Framed | None" = None
+    """The same with its borders, if both of a pair are blank: they may be the backdrop."""
 
     @property
     def view(self) -> Array:
@@ -61,10 +68,38 @@ def frame_of(image: Image, view: View) -> Framed:
         raise CannotJudge(f"roi {[x, y, width, height]} reaches outside the {size} frame")
     if min(width, height) < SMALLEST_PX:
         raise CannotJudge(f"too small: {width}x{height}, under {SMALLEST_PX} pixels on a side")
+    if view.mosaic:
+        image = transport.demosaiced(image, view.mosaic)
     chosen = np.atleast_3d(image)[y : y + height, x : x + width, :3]
     pixels, full_scale = normalised(chosen, view.bit_depth)
+    if transport.is_mosaic(pixels):
+        raise CannotJudge(transport.RAW)
+    top, bottom, left, right = (
+        depth * (depth > DEEPEST_BORDER) for depth in map(transport.blank_border, _sides(pixels))
+    )
+    inner = pixels[top : height - bottom, left : width - right]
+    if min(inner.shape[:2]) < SMALLEST_PX or transport.has_lost_rows(_sides(inner)[0]):
+        raise CannotJudge(transport.LOST)
+    framed = _trimmed(inner, x + left, y + top, full_scale, view)
+    if inner.shape == pixels.shape:
+        return framed
+    # Padding is even. The last block of a video's rows may be filled up on one side.
+    lost = abs(top - bottom) > transport.SMEAR, abs(left - right) > transport.SMEAR
+    is_pair = (top and bottom) or (left and right)
+    return replace(
+        framed, lost=lost, uncut=_trimmed(pixels, x, y, full_scale, view) if is_pair else None
+    )
+
+
+def _sides(pixels: Array) -> tuple[Array, ...]:
+    """From the top, the bottom, the left and the right; all of one type, for one compiled form."""
     rows, columns = pixels[:, 1:], pixels[1:].swapaxes(0, 1)
-    top, bottom, left, right = map(_blank_rows, (rows, rows[::-1], columns, columns[::-1]))
+    return rows, rows[::-1], columns, columns[::-1]
+
+
+def _trimmed(pixels: Array, x: int, y: int, full_scale: float, view: View) -> Framed:
+    height, width = pixels.shape[:2]
+    area, (top, bottom, left, right) = (x, y, width, height), map(_blank_rows, _sides(pixels))
     pixels = pixels[top : height - bottom, left : width - right]
     x, y = x + left, y + top
     ignored = np.zeros(pixels.shape[:2], bool) if view.ignore else None
@@ -74,7 +109,7 @@ def frame_of(image: Image, view: View) -> Framed:
             ignored[slice(*down), slice(*across)] = True
         if ignored.all():
             raise CannotJudge("the areas to ignore leave nothing in view")
-    return Framed(pixels, (x, y), ignored, full_scale)
+    return Framed(pixels, (x, y), ignored, full_scale, area=area)
 
 
 @kernel

@@ -99,6 +99,10 @@ class Inspection:
     along a reel."""
     extent: Box | None = field(default=None, compare=False, repr=False)
     """Round the product."""
+    area: Box | None = field(default=None, compare=False, repr=False)
+    """The part of the frame that was judged."""
+    pattern: Array | None = field(default=None, compare=False, repr=False)
+    """The product in a few coarse cells, to tell whether it has moved."""
     mask: NDArray[np.uint8] | None = field(default=None, compare=False, repr=False)
     """Frame-sized, 255 on every defect pixel; only when the verdict is `defect`."""
     score_map: NDArray[np.float32] | None = field(default=None, compare=False, repr=False)

@@ -75,6 +75,21 @@ def straightened(plane: Array, top: Array, step: Array, rows: int) -> Array:
     return strip
 
 
+@kernel
+def coarse_cells(grey: Array) -> Array:
+    """The means of four bands along a strip, in stretches of `SAMPLED_ROWS` pixels."""
+    rows, length = grey.shape
+    means = np.zeros((4, length // SAMPLED_ROWS), np.float32)
+    for n in range(2 * SAMPLED_ROWS):
+        row, out = grey[n * rows // (2 * SAMPLED_ROWS)], means[2 * n // SAMPLED_ROWS]
+        for k in range(len(out)):
+            total = 0
+            for x in range(SAMPLED_ROWS):
+                total += row[np.uint64(SAMPLED_ROWS * k + x)]
+            out[k] += total * 2 / SAMPLED_ROWS**2
+    return means
+
+
 @inlined
 def cell(cells: Array, j: int, i: int) -> Colour:
     return np.float32(cells[j, i, 0]), np.float32(cells[j, i, 1]), np.float32(cells[j, i, 2])

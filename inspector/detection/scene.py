@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from algorithms import Algorithm
-from inspector.detection import appearance, quality
+from inspector.detection import appearance, quality, transport
 from inspector.detection.appearance import Appearance
 from inspector.detection.cable import Cable, find_cables
 from inspector.detection.flatten import Reference, Sound, sound_product
@@ -23,6 +23,7 @@ TOLERANCE = 4e-3  # A grey level: closer centres change no label.
 MOST_ITERATIONS = 8
 SHEEN = 0.16  # Of a band's width. Softer edges are taken for light when the product is guessed.
 ALL_ALONG = 0.6  # Of the length: marks that never let up may be strands.
+BETWEEN_BARS = 0.55  # Of the frame. A picture between bars takes more, and a cable less.
 
 NO_PRODUCT = (
     "no product in view: no cable with two edges crosses the frame "
@@ -54,6 +55,25 @@ def two_classes(algorithm: Algorithm) -> Algorithm:
 
 def locate(framed: Framed, product: str, algorithm: Algorithm, watch: Stopwatch) -> list[Strip]:
     """One strip for each cable, or one for the surface."""
+    cables = _cable_strips(framed, product, algorithm, watch)
+    if not cables and framed.uncut:
+        uncut = _cable_strips(framed.uncut, product, algorithm, watch)
+        cables = [each for each in uncut if each.rows < BETWEEN_BARS * len(each.framed.view)]
+    # Blank rows hide nothing of a cable that lies along them and shows both its edges.
+    if any(framed.lost) and (not cables or cables[0].framed.lost[not cables[0].framed.upright]):
+        raise CannotJudge(transport.LOST)
+    if cables:
+        return cables
+    if quality.is_dark(framed):
+        raise CannotJudge(quality.TOO_DARK)
+    if product == "cable":
+        raise CannotJudge(quality.TOO_DARK if quality.is_drowned(framed) else NO_PRODUCT)
+    return [Strip.of_surface(framed)]
+
+
+def _cable_strips(
+    framed: Framed, product: str, algorithm: Algorithm, watch: Stopwatch
+) -> list[Strip]:
     if product != "surface":
         upright = is_upright(framed)
         # A stub may be wider than it is long. A guess does not look for one.
@@ -73,11 +93,7 @@ def locate(framed: Framed, product: str, algorithm: Algorithm, watch: Stopwatch)
                 return [
                     each for each in strips if each.hidden is None or not each.hidden.all()
                 ] or strips
-    if quality.is_dark(framed):
-        raise CannotJudge(quality.TOO_DARK)
-    if product == "cable":
-        raise CannotJudge(quality.TOO_DARK if quality.is_drowned(framed) else NO_PRODUCT)
-    return [Strip.of_surface(framed)]
+    return []
 
 
 def _is_plainly_cable(cable: Cable) -> bool:

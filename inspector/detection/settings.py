@@ -27,5 +27,8 @@ class View(BaseModel):
     bit_depth: int | None = Field(
         None, ge=8, le=16, description="The bits that a 16-bit frame uses; by default guessed."
     )
+    mosaic: Literal["RGGB", "GRBG", "GBRG", "BGGR"] | None = Field(
+        None, description="The first two pixels of the first two rows, if frames are raw."
+    )
     roi: Area | None = Field(None, description="Inspect only this x, y, width, height.")
     ignore: tuple[Area, ...] = Field((), description="Areas in which nothing is reported.")

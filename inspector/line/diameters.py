@@ -46,3 +46,10 @@ class DiameterTrace:
             round(old.total + new.total, 3),
             old.frames + new.frames,
         )
+
+    def split(self, cut_m: float, shift_m: float) -> "DiameterTrace":
+        """Give up all from `cut_m` on, to a trace whose positions are `shift_m` less."""
+        later = DiameterTrace(self.bin_m)
+        for index in [index for index in self.bins if (index + 0.5) * self.bin_m >= cut_m]:
+            later._merge(max(index - round(shift_m / self.bin_m), 0), self.bins.pop(index))
+        return later

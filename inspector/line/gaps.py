@@ -7,17 +7,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from inspector.detection.result import Verdict
+from inspector.line.coverage import Hole, Trouble
 from inspector.line.geometry import Span
 from inspector.messages import Gap, GapCause, Result, moment, new_id
 
 QUIET_S = 5.0
 """Trouble that returns sooner continues its gap, so that flapping does not flood."""
 _OUTAGES = GapCause.CAMERA_DOWN, GapCause.DAEMON_DOWN
-_NOTICED_BY_THE_LINE = {
-    GapCause.TOO_FAST: "the line moves further between frames than the camera sees",
-    GapCause.NO_FRAMES: "the line moved on, and no frame came",
-    GapCause.POSITION_UNKNOWN: "no usable reading of the line's speed or length",
-}
+_NOTICED_BY_THE_LINE = GapCause.TOO_FAST, GapCause.NO_FRAMES, GapCause.POSITION_UNKNOWN
 _ROUNDING_S = 1e-5
 
 
@@ -43,12 +40,14 @@ class GapTracker:
         self._clock = clock
         self._open = {(gap.camera, gap.cause): _Stretch(gap, gap.frames) for gap in still_open}
         self._news: list[Gap] = []
-        self._outages: dict[str, deque[tuple[float, GapCause]]] = defaultdict(
+        self._outages: dict[str, deque[tuple[float, Trouble]]] = defaultdict(
             lambda: deque(maxlen=100)
         )
         for (camera, cause), stretch in self._open.items():
             if cause in _OUTAGES:
-                self._outages[camera].append((stretch.start.started_at.timestamp(), cause))
+                self._outages[camera].append(
+                    (stretch.start.started_at.timestamp(), Trouble(cause, stretch.start.reason))
+                )
 
     def open_gaps(self) -> list[Gap]:
         return [stretch.as_gap() for stretch in self._open.values()]
@@ -56,8 +55,8 @@ class GapTracker:
     def begin(
         self, camera: str, cause: GapCause, reason: str, since: float, frames: int = 0
     ) -> None:
-        if cause in _OUTAGES:
-            self._outages[camera].append((since, cause))
+        if cause in _OUTAGES or (cause is GapCause.FRAMES_DROPPED and not frames):
+            self._outages[camera].append((since, Trouble(cause, reason)))
         if stretch := self._open.get((camera, cause)):
             stretch.frames += frames
             stretch.ended_at = None
@@ -79,24 +78,17 @@ class GapTracker:
             stretch.ended_at = max(moment(at), stretch.start.started_at)
             stretch.announce_at = self._clock() + QUIET_S
 
-    def outages(self, camera: str, last_frame_at: float, before: float) -> list[GapCause]:
-        """Those since the last frame. News of one overtakes the frames in the queue."""
+    def outages(self, camera: str, last_frame_at: float, before: float) -> list[Trouble]:
+        """Uncounted losses since the last frame. News of one overtakes the frames in the queue."""
         period = last_frame_at - _ROUNDING_S, before - _ROUNDING_S
-        return [cause for at, cause in self._outages[camera] if period[0] <= at < period[1]]
+        return [each for at, each in self._outages[camera] if period[0] <= at < period[1]]
 
-    def add_missed(
-        self,
-        camera: str,
-        cause: GapCause,
-        since: float,
-        until: float,
-        reel: str,
-        missed: Span | None,
-    ) -> None:
+    def add_missed(self, camera: str, hole: Hole, reel: str, missed: Span | None) -> None:
         """Metres that the line found missed. One unknown part makes the whole gap unknown."""
-        if reason := _NOTICED_BY_THE_LINE.get(cause):  # Another hole soon continues the gap.
-            self.begin(camera, cause, reason, since)
-            self.end(camera, cause, until)
+        cause = hole.cause
+        if cause in _NOTICED_BY_THE_LINE:  # Another hole soon continues the gap.
+            self.begin(camera, cause, hole.reason, hole.since)
+            self.end(camera, cause, hole.until)
         if (stretch := self._open.get((camera, cause))) is None:
             return
         gap = stretch.start

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from inspector.config.line import Mounting
 from inspector.detection.result import Box
 
+SLACK_PX = 3
+SLACK_SHARE = 0.2
+
 Size = tuple[int, int]
 """Width and height in pixels."""
 
@@ -31,6 +34,16 @@ class Span(NamedTuple):
 
     def moved(self, metres: float) -> "Span":
         return Span(self.start + metres, self.end + metres)
+
+
+def is_same_place(one: Box, other: Box) -> bool:
+    """Give or take what noise does to an outline."""
+    for axis in 0, 1:
+        start, extent = one[axis], one[axis + 2]
+        shifts = other[axis] - start, other[axis] + other[axis + 2] - start - extent
+        if max(map(abs, shifts)) > max(SLACK_PX, SLACK_SHARE * extent):
+            return False
+    return True
 
 
 def length_beyond(spans: Iterable[Span], frontier: float) -> tuple[float, float]:
@@ -64,8 +77,8 @@ class Optics:
             Span(across[0] * scale, across[1] * scale),
         )
 
-    def field(self, size: Size) -> tuple[Span, Span]:
+    def field(self, size: Size, area: Box | None) -> tuple[Span, Span]:
         """The place of the part of the frame that is inspected."""
-        x, y, width, height = self._roi or (0, 0, *size)
+        x, y, width, height = area or self._roi or (0, 0, *size)
         x, y = min(x, size[0]), min(y, size[1])
         return self.place((x, y, min(width, size[0] - x), min(height, size[1] - y)), size)

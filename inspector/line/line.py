@@ -6,15 +6,25 @@ from typing import Protocol
 from pydantic import TypeAdapter
 
 from inspector.config import Settings
+from inspector.detection.result import Inspection
 from inspector.line.camera_reel import CameraReel
-from inspector.line.coverage import Coverage, Hole
+from inspector.line.coverage import NO_FRAMES, Coverage, Hole, Trouble
 from inspector.line.gaps import GapTracker
 from inspector.line.geometry import Optics, Size, Span
-from inspector.line.odometer import Odometer
-from inspector.line.position import Fix, Point, PositionLog
-from inspector.line.record import CameraRecord, Changes, Metres, ReelRecord
+from inspector.line.position import Fix, Point
+from inspector.line.record import (
+    CameraRecord,
+    Changes,
+    Metres,
+    MissedStretch,
+    Move,
+    ReelDefect,
+    ReelPart,
+    ReelRecord,
+)
 from inspector.line.reels import ReelBook, ReelPeriod
 from inspector.line.tracker import News
+from inspector.line.travel import Travel
 from inspector.messages import (
     Alert,
     CameraTotals,
@@ -27,8 +37,12 @@ from inspector.messages import (
     moment,
 )
 
+DRAFT_EVERY_S = 1.0
+ORIGIN_OPEN_S = 120.0
+UNEVEN_FRAMES = 2
+"""Cameras on one encoder may differ by so many frames at a reel's ends."""
+
 _BOOK = TypeAdapter(ReelBook)
-_ODOMETERS = TypeAdapter(dict[str, Odometer])
 _ACCOUNT = TypeAdapter(CameraReel)
 _ACCOUNT_KEY = "sweep/"  # As schema 1 spells it.
 
@@ -36,37 +50,36 @@ _ACCOUNT_KEY = "sweep/"  # As schema 1 spells it.
 class Records(Protocol):
     def line_state(self) -> tuple[Mapping[str, str], Iterable[Point]]: ...
     def has_reel(self, reel_id: str, /) -> bool: ...
+    def reel_parts(
+        self, reel_id: str, only: type[ReelPart] | None, /
+    ) -> dict[str, ReelPart] | None: ...
+    def frames_since(self, camera: str, reel_id: str, at: float, /) -> tuple[int, float | None]: ...
 
 
 class Line:
     """For one thread at a time, which shows it each camera's frames in order."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        records: Records,
-        gaps: GapTracker,
-        live: Collection[str],
-        now: float,
-    ) -> None:
+    def __init__(self, settings: Settings, records: Records, gaps: GapTracker, now: float) -> None:
         assert settings.line
         state, points = records.line_state()
         self._settings, self._line = settings, settings.line
-        self._records, self._gaps, self._live_cameras = records, gaps, live
+        self._records, self._gaps = records, gaps
         self._optics = {
             name: Optics(self._line.mounting(camera), camera.roi)
             for name, camera in settings.cameras.items()
         }
-        self.positions = PositionLog(self._line, points, state.get("counter"))
+        self._travel = Travel(self._line, self._optics, state, points)
+        self.positions, self._odometers = self._travel.positions, self._travel.odometers
         self._book = _BOOK.validate_json(state.get("reels", "{}"))
-        odometers = _ODOMETERS.validate_json(state.get("odometers", "{}"))
-        self._odometers = {name: odometers.get(name, Odometer()) for name in self._optics}
         saved = (
             _ACCOUNT.validate_json(state[key]) for key in state if key.startswith(_ACCOUNT_KEY)
         )
         self._accounts = {(a.reel, a.camera): a for a in saved if a.camera in self._optics}
         self._heard_at = dict.fromkeys(self._optics, now)
         self._listed = {reel.id for reel in self._book.reels}
+        self._drafts: dict[tuple[str, str], float] = dict.fromkeys(self._accounts, 0.0)
+        """The accounts whose stored record may show an outage in progress, and how far it goes."""
+        self._drafted_at = now
         self._forget_changes()
 
     def note_settings(self, settings: Settings) -> None:
@@ -74,36 +87,45 @@ class Line:
         self._settings = settings
 
     def start_reel(self, reel_id: str, at: float) -> None:
-        """Ends the running reel. Raises `ValueError`, as does the next."""
-        self._reels |= {r.id: r for r in self._book.start(reel_id, at, self._records.has_reel)}
+        """Ends the running reel. Like the next it raises `ValueError`, and needs all stored."""
+        changed = self._book.start(reel_id, at, self._records.has_reel)
+        self._reels |= {reel.id: reel for reel in changed}
+        if len(changed) == 2:
+            self._hand_on(changed[0])
 
     def end_reel(self, at: float) -> None:
         reel = self._book.end(at)
         self._reels[reel.id] = reel
+        self._hand_on(reel)
 
     def reel_at(self, at: float) -> ReelPeriod:
         return self._book.at(at, self._records.has_reel)
 
     def review(
-        self, result: Result, size: Size | None, lost_before: int, now: float
+        self, result: Result, found: Inspection, size: Size | None, lost_before: int, now: float
     ) -> tuple[Result, list[Alert]]:
         """Gives the result its place. `size` is None for a frame that could not be decoded."""
-        camera, at, line = result.camera, result.captured_at.timestamp(), self._line
+        camera, at = result.camera, result.captured_at.timestamp()
         odometer, optics, reel = self._odometers[camera], self._optics[camera], self.reel_at(at)
-        self._heard_at[camera], size = now, size or odometer.size
+        self._heard_at[camera] = now
+        self._travel.note_time(at)
+        odometer.note_view(size, found.area)
         if odometer.reel != reel.id:  # An outage that spans a reel change must show on both reels.
+            if lost_before and odometer.reel and self._line.advance_mm:
+                reason = "frames were lost round the change of reel"  # Nobody knows on which.
+                self._gaps.begin(camera, GapCause.FRAMES_DROPPED, reason, odometer.at)
             for earlier in self._book.reels:
                 if earlier.ended_at is not None and earlier.ended_at <= at and not earlier.complete:
                     self._close(earlier, camera, earlier.ended_at)
-        account = self._account(reel, camera, at, size)
+        account = self._account(reel, camera, at)
+        if self._line.counter_topic and reel.origin_at and at - reel.origin_at < ORIGIN_OPEN_S:
+            account.check_origin(self.positions.fix(reel.origin_at))
         outages = self._gaps.outages(camera, odometer.at, at)
-        is_live = camera in self._live_cameras
-        if is_live and outages and (line.advance_mm or GapCause.DAEMON_DOWN in outages):
-            odometer.lose_track()
-        fix = odometer.count_frame(line, self.positions, at, lost_before, reel.id, size)
-        trouble = outages[0] if outages else GapCause.FRAMES_DROPPED if lost_before else None
+        look, trouble = self._travel.take_frame(camera, at, reel.id, found, lost_before, outages)
         before = account.metres
-        result, hole, news = account.add_frame(result, fix, size, trouble, optics, line)
+        result, hole, news = account.add_frame(result, look, trouble, optics, self._line)
+        if change := account.setting_change(result):
+            self._changes.parts[reel.id, result.id] = change
         self._book_step(reel, account, before, hole, news)
         return result, [account.alert(result, *each, optics) for each in news.begun]
 
@@ -124,6 +146,11 @@ class Line:
                 self._close(reel, camera, reel.ended_at)
             if len(done) == len(self._odometers):
                 self._summarise(reel, reel.ended_at)
+        if (running := self._book.running) and now - self._drafted_at >= DRAFT_EVERY_S:
+            self._drafted_at = now
+            for camera in self._optics.keys() - set(busy):
+                if camera in silent or self._outage(camera, now):
+                    self._draft(running, camera, now)
 
     def drain(self) -> tuple[Changes, list[Message], dict[str, Metres]]:
         """All since the last call, for one transaction; and the metres that each camera added."""
@@ -132,13 +159,13 @@ class Line:
             changes.reels[reel.id] = self._head(reel)
         for key, account in self._touched.items():
             changes.state.setdefault(_key_of(*key), _ACCOUNT.dump_json(account).decode())
-            changes.parts[key] = account.record(self._optics[account.camera])
+            if key not in self._drafts:
+                changes.parts[key] = account.record(self._optics[account.camera])
         if self._reels:
             changes.state["reels"] = _BOOK.dump_json(self._book).decode()
-            changes.state["odometers"] = _ODOMETERS.dump_json(self._odometers).decode()
+            changes.state |= self._travel.state()
         changes.points, counter = self.positions.take_unsaved()
-        if changes.points:
-            changes.state["counter"] = counter
+        changes.state |= counter
         self._forget_changes()
         return changes, messages, metres
 
@@ -149,37 +176,99 @@ class Line:
         self._reels: dict[str, ReelPeriod] = {}
         self._touched: dict[tuple[str, str], CameraReel] = {}
 
-    def _fix(self, camera: str, at: float) -> Fix:
-        return self._odometers[camera].fix(self._line, self.positions, at)
+    def _outage(self, camera: str, before: float) -> Trouble | None:
+        return next(iter(self._gaps.outages(camera, self._odometers[camera].at, before)), None)
 
-    def _account(self, reel: ReelPeriod, camera: str, at: float, size: Size) -> CameraReel:
+    def _account(self, reel: ReelPeriod, camera: str, at: float) -> CameraReel:
         """The camera's account of the reel, begun with a frame at this time if it is new."""
         if account := self._accounts.get((reel.id, camera)):
             return account
-        first, start = self._fix(camera, at), self._fix(camera, reel.started_at)
+        odometer = self._odometers[camera]
+        first, start = self._travel.fix(camera, at), self._travel.fix(camera, reel.started_at)
+        view = self._optics[camera].field(odometer.size, odometer.area)[0]
+        # What was in view as the reel began is no miss, unless the first frame was late.
+        lead_m = first.distance_from(start)
+        is_late = lead_m is not None and lead_m > view.length
+        own, own_at = (start, reel.started_at) if is_late else (first, at)
         # Counted frames tell nothing of another camera's.
-        origin = first if self._line.advance_mm else reel.anchor(first)
+        origin = own if self._line.advance_mm else reel.anchor(own, own_at)
         if not self._line.topic:
-            origin = origin._replace(breaks=first.breaks)
-        coverage = Coverage.begun(
-            start, reel.started_at, first, self._optics[camera].field(size)[0]
-        )
-        account = self._accounts[reel.id, camera] = CameraReel(reel.id, camera, origin, coverage)
-        if earlier := self._accounts.get((self._odometers[camera].reel or "", camera)):
+            origin = origin._replace(breaks=own.breaks)
+        trouble = NO_FRAMES if is_late or (lead_m is None and not first.guessed) else None
+        coverage = Coverage.begun(start, reel.started_at, own, view, trouble)
+        account = CameraReel(reel.id, camera, origin, coverage)
+        if earlier := self._accounts.get((odometer.reel or "", camera)):
             account.follow(earlier)
-        return account
+        return self._accounts.setdefault((reel.id, camera), account)
+
+    def _end_of(self, account: CameraReel, at: float) -> tuple[Fix, float, Trouble | None]:
+        outage = self._outage(account.camera, at)
+        if self._line.advance_mm:
+            return (
+                account.coverage.fix._replace(guessed=bool(outage) or not account.frames),
+                at,
+                outage,
+            )
+        return self._travel.fix(account.camera, at), at, outage
 
     def _close(self, reel: ReelPeriod, camera: str, ended_at: float) -> None:
-        odometer = self._odometers[camera]
-        account = self._account(reel, camera, reel.started_at, odometer.size)
-        if account.closed:
+        account = self._account(reel, camera, reel.started_at)
+        if not account.closed:
+            before = account.metres
+            self._book_step(reel, account, before, *account.close(*self._end_of(account, ended_at)))
+
+    def _draft(self, reel: ReelPeriod, camera: str, now: float) -> None:
+        """Store an outage in progress as if the reel ended now."""
+        draft = self._account(reel, camera, reel.started_at).draft()
+        draft.close(*self._end_of(draft, now))
+        self._make_up(draft, now)
+        if stretch := draft.latest_stretch():
+            self._drafts[reel.id, camera], self._reels[reel.id] = draft.length_m, reel
+            self._changes.parts[reel.id, f"{camera}/open"] = stretch
+            self._changes.parts[reel.id, camera] = draft.record(self._optics[camera])
+
+    def _make_up(self, account: CameraReel, at: float) -> Hole | None:
+        """Where frames are counted, a camera with fewer than another has missed the rest."""
+        if not self._line.advance_mm:
+            return None
+        all_own = (self._accounts.get((account.reel, name)) for name in self._optics)
+        most, own = max(a.travel_m for a in all_own if a), account.travel_m
+        is_short = most - own > UNEVEN_FRAMES * self._line.advance_mm / 1000 + 1e-3
+        return account.make_up(most, at) if is_short else None
+
+    def _hand_on(self, old: ReelPeriod) -> None:
+        """A command came late: what was booked from the reel's end on belongs to the next."""
+        at = old.ended_at or 0.0
+        accounts = [self._accounts.get((old.id, name)) for name in self._optics]
+        late = [each for each in accounts if each and each.frames and each.coverage.at >= at]
+        if not late:
             return
-        outage = next(iter(self._gaps.outages(camera, odometer.at, ended_at)), None)
-        fix, before = self._fix(camera, ended_at), account.metres
-        if self._line.advance_mm:
-            unseen = not account.frames or (bool(outage) and camera in self._live_cameras)
-            fix = account.coverage.fix._replace(guessed=unseen)
-        self._book_step(reel, account, before, *account.close(fix, ended_at, outage))
+        new, parts = self.reel_at(at), self._records.reel_parts(old.id, None) or {}
+        for account in late:
+            camera, coverage = account.camera, account.coverage
+            frames, first_m = self._records.frames_since(camera, old.id, at)
+            if self._line.advance_mm:
+                back_m = 0 if first_m is None else account.on_reel(coverage.view.centre) - first_m
+                origin = coverage.fix._replace(metres=coverage.fix.metres - back_m)
+                if coverage.fix.breaks != account.origin.breaks:  # Maybe since then.
+                    origin = origin._replace(breaks=account.origin.breaks)
+            else:
+                origin = new.anchor(self._travel.fix(camera, at), at)
+            own = {k: p for k, p in parts.items() if p.camera == camera and k != f"{camera}/open"}
+            later, changed, news = account.split(new.id, origin, at, frames, own)
+            self._changes.parts |= changed
+            moved = [part for part in changed.values() if isinstance(part, ReelDefect)]
+            shift_m = account.on_reel(origin.metres)
+            self._changes.moves.append(
+                Move(camera, at, old.id, new.id, shift_m, [p.id for p in moved])
+            )
+            still_open = {track.id for track in later.tracker.tracks if not track.ended_as}
+            self._messages += [self._end(new.id, p) for p in moved if p.id not in still_open]
+            self._accounts[new.id, camera] = later
+            self._odometers[camera].move_to(new.id)
+            self._note(account, news)
+            self._book_step(new, later, later.metres, None, News())
+        old.cut_to(max(each.length_m for each in accounts if each))
 
     def _book_step(
         self, reel: ReelPeriod, account: CameraReel, before: Metres, hole: Hole | None, news: News
@@ -187,7 +276,7 @@ class Line:
         camera = account.camera
         if hole:
             span = Span(*map(account.on_reel, hole.span)) if hole.span else None
-            self._gaps.add_missed(camera, hole.cause, hole.since, hole.until, reel.id, span)
+            self._gaps.add_missed(camera, hole, reel.id, span)
         steps = zip(self._metres.get(camera, Metres()), account.metres, before, strict=True)
         self._metres[camera] = Metres(*(total + (new - old) for total, new, old in steps))
         reel.extend_to(account.length_m, reopened=not account.closed)
@@ -197,27 +286,36 @@ class Line:
     def _note(self, account: CameraReel, news: News) -> None:
         self._touched[account.reel, account.camera] = account
         parts = self._changes.parts
+        if self._drafts.pop((account.reel, account.camera), None) is not None:
+            parts[account.reel, f"{account.camera}/open"] = None
         if stretch := account.latest_stretch():
             parts[account.reel, f"{account.camera}/{account.coverage.stretches}"] = stretch
         for track in news.changed:
             parts[account.reel, track.id] = account.defect(track)
-        for defect in map(account.defect, news.ended):
-            self._messages.append(
-                DefectEnd(
-                    id=id_from(defect.id, defect.start_m, defect.end_m),
-                    station=self._settings.station,
-                    reel=account.reel,
-                    alert_id=defect.id,
-                    **defect.model_dump(exclude={"id", "frame", "captured_at", "thumbnail"}),
-                )
-            )
+        self._messages += [self._end(account.reel, account.defect(each)) for each in news.ended]
+
+    def _end(self, reel: str, defect: ReelDefect) -> DefectEnd:
+        return DefectEnd(
+            id=id_from(defect.id, defect.start_m, defect.end_m),
+            station=self._settings.station,
+            reel=reel,
+            alert_id=defect.id,
+            **defect.model_dump(exclude={"id", "frame", "captured_at", "thumbnail"}),
+        )
 
     def _summarise(self, reel: ReelPeriod, ended_at: float) -> None:
-        cameras, self._reels[reel.id] = {}, reel
+        cameras, records, self._reels[reel.id] = {}, [], reel
         for camera, optics in self._optics.items():
             account = self._accounts[reel.id, camera]
-            totals = account.record(optics).model_dump(include=set(CameraTotals.model_fields))
+            before = account.metres
+            self._book_step(reel, account, before, self._make_up(account, ended_at), News())
+            records.append(account.record(optics))
+            totals = records[-1].model_dump(include=set(CameraTotals.model_fields))
             cameras[camera] = CameraTotals(**totals, defects=account.defects)
+        stored = self._records.reel_parts(reel.id, MissedStretch)
+        latest = {key: part for (id_, key), part in self._changes.parts.items() if id_ == reel.id}
+        missed = [p for p in {**(stored or {}), **latest}.values() if isinstance(p, MissedStretch)]
+        whole = self._head(reel).with_parts([*records, *missed])
         self._messages.append(
             ReelSummary(
                 station=self._settings.station,
@@ -225,6 +323,7 @@ class Line:
                 started_at=moment(reel.started_at),
                 ended_at=moment(ended_at),
                 length_m=reel.length_m,
+                inspected_m=None if stored is None else whole.inspected_m,
                 defects=sum(each.defects for each in cameras.values()),
                 cameras=cameras,
             )
@@ -238,7 +337,8 @@ class Line:
     def _head(self, reel: ReelPeriod) -> ReelRecord:
         if reel.id not in self._listed:  # A camera that never delivers is listed too.
             self._listed.add(reel.id)
-            self._changes.parts |= {(reel.id, n): CameraRecord(camera=n) for n in self._optics}
+            for name in self._optics:
+                self._changes.parts.setdefault((reel.id, name), CameraRecord(camera=name))
         used = {"recipe", "cameras", "algorithm", "detection", "line"}
         return ReelRecord(
             reel=reel.id,
@@ -246,7 +346,7 @@ class Line:
             started_at=moment(reel.started_at),
             ended_at=None if reel.ended_at is None else moment(reel.ended_at),
             complete=reel.complete,
-            length_m=reel.length_m,
+            length_m=max(reel.length_m, *(self._drafts.get((reel.id, n), 0) for n in self._optics)),
             settings=self._settings.model_dump(mode="json", include=used),
         )
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from inspector.line.position import Fix
+from inspector.system.text import is_plain
 
 MAX_ID_LENGTH = 128
 KEPT_COMPLETE = 10
@@ -19,12 +20,17 @@ class ReelPeriod:
     automatic: bool = False
     origin: Fix | None = None
     """The odometer at its first frame."""
+    origin_at: float | None = None
     length_m: float = 0.0
     complete: bool = False
 
-    def anchor(self, first: Fix) -> Fix:
-        self.origin = self.origin or first
+    def anchor(self, first: Fix, at: float) -> Fix:
+        if self.origin is None:
+            self.origin, self.origin_at = first, at
         return self.origin
+
+    def cut_to(self, length_m: float) -> None:
+        self.length_m = length_m
 
     def extend_to(self, length_m: float, *, reopened: bool) -> None:
         self.length_m = max(self.length_m, length_m)
@@ -42,7 +48,7 @@ class ReelBook:
 
     def start(self, reel_id: str, at: float, is_known: Callable[[str], bool]) -> list[ReelPeriod]:
         """Gives the reels that changed. Raises `ValueError`."""
-        if not (reel_id.strip() and len(reel_id) <= MAX_ID_LENGTH and reel_id.isprintable()):
+        if not (is_plain(reel_id) and len(reel_id) <= MAX_ID_LENGTH):
             raise ValueError(f"a reel's id is 1 to {MAX_ID_LENGTH} printable characters")
         if self.running and self.running.id == reel_id:
             return []  # The broker may deliver a command twice.

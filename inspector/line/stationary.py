@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field, replace
 
 from inspector.detection.result import Box
-from inspector.line.geometry import Span
+from inspector.line.geometry import SLACK_SHARE, Span, is_same_place
 from inspector.line.tracker import Sighting
 
 LASTING_VIEWS = 5
 """In fields of view: a fault this long is continuous, and a mark unseen this long is gone."""
-SLACK_PX = 3
-SLACK_SHARE = 0.2
 
 
 @dataclass
@@ -19,14 +17,6 @@ class Spot:
     first_m: float
     last_m: float
     stationary: bool = False
-
-    def holds(self, box: Box) -> bool:
-        for axis in 0, 1:
-            start, extent = self.box[axis], self.box[axis + 2]
-            shifts = box[axis] - start, box[axis] + box[axis + 2] - start - extent
-            if max(map(abs, shifts)) > max(SLACK_PX, SLACK_SHARE * extent):
-                return False
-        return True
 
 
 @dataclass
@@ -46,7 +36,7 @@ class StationaryMarks:
                 classified.append(sighting)
                 continue
             box = sighting.region.box
-            if spot := next((each for each in unseen if each.holds(box)), None):
+            if spot := next((each for each in unseen if is_same_place(each.box, box)), None):
                 unseen.remove(spot)
             else:
                 self.count += 1

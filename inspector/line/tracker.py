@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import NamedTuple
 
 from inspector.config.line import LineSettings
-from inspector.detection.result import Region
-from inspector.line.geometry import Span
+from inspector.detection.result import Box, Region
+from inspector.line.geometry import Span, is_same_place
 from inspector.messages import DefectKind, PositionQuality, Result, id_from
 
 REMEMBERED = 64
@@ -44,6 +45,20 @@ class Track:
     """Its extent when its end was announced."""
     inherited: bool = False
     """It belongs to the reel before."""
+    box: Box | None = None
+    """In the latest frame, if that showed it."""
+    is_rough: bool = False
+    """Whether it was placed so roughly that another defect may turn up at its place."""
+
+
+class Doubt(NamedTuple):
+    """How little a frame's position can be trusted."""
+
+    slack_m: float = 0.0
+    """How far it may be off from that of the frame before."""
+    is_guessed: bool = False
+    is_stuck: bool = False
+    is_rough: bool = False
 
 
 @dataclass
@@ -63,24 +78,30 @@ class Tracker:
         view: Span,
         result: Result,
         line: LineSettings,
-        *,
-        guessed: bool,
+        doubt: Doubt,
     ) -> News:
-        """Take in one inspected frame. With a `guessed` position, only the last frame counts."""
-        news, tolerance_m = News(), line.tolerance_mm / 1000
+        """Take in one inspected frame. With a rough position, only the last frame counts."""
+        news, tolerance_m, guessed = News(), line.tolerance_mm / 1000, doubt.is_guessed
+        is_rough = guessed or doubt.is_rough
         known = [each for each in self.tracks if not (guessed and each.ended_as)]
-        matches = self._match(sightings, known, tolerance_m)
-        seen = set()
+        matches = self._match(sightings, known, tolerance_m, doubt)
+        seen = {}
         for number, sighting in enumerate(sightings):
             track = matches.get(number)
+            if track and not track.run and _is_shifted(track, sighting, view, doubt):
+                track.along = track.along.moved(sighting.along.centre - track.along.centre)
             if track is None or not self._extend(track, sighting, news, tolerance_m, line.repeat_m):
                 track = _begin(sighting, result, number)
                 self.tracks.append(track)
                 news.begun.append((track, sighting))
                 news.changed.append(track)
-            seen.add(track.id)
+            track.is_rough = is_rough
+            if is_rough and track.quality == "measured" and not track.ended_as:
+                track.quality = "estimated"
+            seen[track.id] = sighting.region.box if sighting.region else None
         runs = {sighting.run for sighting in sightings if sighting.run}
         for track in self.tracks:
+            track.box = seen.get(track.id)
             left_view = track.along.overlap(view) < -tolerance_m
             if track.id not in seen and (guessed or left_view or track.run in runs):
                 _end(track, news)
@@ -98,8 +119,15 @@ class Tracker:
         kept = (track for track in self.tracks if not track.run)
         return Tracker([replace(track, inherited=True, ended_as=track.along) for track in kept])
 
+    def split(self, since: datetime) -> tuple["Tracker", News]:
+        """Hand on the defects first seen from then on. The others end."""
+        later = [track for track in self.tracks if track.captured_at >= since]
+        self.tracks = [track for track in self.tracks if track.captured_at < since]
+        news = self.end_all()
+        return Tracker(self.successor().tracks + later), news
+
     def _match(
-        self, sightings: list[Sighting], tracks: list[Track], tolerance_m: float
+        self, sightings: list[Sighting], tracks: list[Track], tolerance_m: float, doubt: Doubt
     ) -> dict[int, Track]:
         pairs = []
         for number, sighting in enumerate(sightings):
@@ -110,7 +138,16 @@ class Tracker:
                 fit = min(along, track.across.overlap(sighting.across))
                 if track.run:  # Its latest track goes on.
                     pairs.append((track.along.end, number, track))
-                elif fit >= -tolerance_m:
+                elif doubt.is_guessed and _stays_put(track, sighting):
+                    pairs.append((max(fit, 0), number, track))
+                elif doubt.is_stuck or _is_chance(track, sighting, tolerance_m, doubt):
+                    continue
+                elif fit >= -tolerance_m or (
+                    # What the last frame showed is looked for a little further along.
+                    track.box
+                    and track.across.overlap(sighting.across) > 0
+                    and along >= -tolerance_m - doubt.slack_m
+                ):
                     pairs.append((fit, number, track))
         matches: dict[int, Track] = {}
         claimed = set()
@@ -152,6 +189,24 @@ class Tracker:
         )
         if forgotten := {track.id for track in surplus}:
             self.tracks = [track for track in self.tracks if track.id not in forgotten]
+
+
+def _is_chance(track: Track, sighting: Sighting, tolerance_m: float, doubt: Doubt) -> bool:
+    """With a rough position, a defect that was out of sight must come back exactly as it was."""
+    if track.box or not (track.is_rough or doubt.is_rough or doubt.is_guessed):
+        return False
+    ends = zip((*track.along, *track.across), (*sighting.along, *sighting.across), strict=True)
+    return any(abs(one - other) > tolerance_m for one, other in ends)
+
+
+def _stays_put(track: Track, sighting: Sighting) -> bool:
+    return bool(track.box and sighting.region and is_same_place(track.box, sighting.region.box))
+
+
+def _is_shifted(track: Track, sighting: Sighting, view: Span, doubt: Doubt) -> bool:
+    """Whether this is the whole of the same defect, elsewhere only by the position's error."""
+    is_whole = view.start < sighting.along.start and sighting.along.end < view.end
+    return doubt.slack_m > 0 and is_whole and track.along.length < 1.5 * sighting.along.length
 
 
 def _begin(sighting: Sighting, result: Result, number: int) -> Track:

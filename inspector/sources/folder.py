@@ -7,8 +7,10 @@ surely, that a file is complete.
 import math
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from threading import Event
 
@@ -26,6 +28,7 @@ from inspector.sources.scanner import Scanner
 from inspector.sources.tree import Tree, mark_from
 
 POLL_S = 0.05
+MAX_CLOCK_LEAD_S = 5.0
 OPEN_HOLD_S = 60.0
 """How long a writer that is known to hold the file open may pause."""
 CUT_SHORT_PATIENCE = 5
@@ -70,6 +73,11 @@ class _Watch:
         self._arrivals = Arrivals()
         self._folders: dict[int, str] = {}
         self._unreadable: dict[str, FileMark] = {}
+        self._versions: Counter[str] = Counter()
+        """How often each waiting file was finished, by the events."""
+        self._found: set[str] = set()
+        """The waiting files that no event announced."""
+        self._last_times: tuple[float, float] | None = None
         self._scan_health = Health()
         self._has_scanned = False
         self._last_frame = time.monotonic()
@@ -119,12 +127,20 @@ class _Watch:
             if not self._arrivals.sign(mark.name) and self._handover.is_new(mark, self._done)
         ]
         self._arrivals.hold_together(found, self._camera.settle_s)
+        self._found.update(mark.name for mark in found)
         if any(mark.name not in self._unreadable for mark in found):
             self._last_frame = time.monotonic()
         if (is_back or self._resume_at == math.inf) and scan.started >= self._blind_at:
             self._resume_at = time.monotonic() + (self._camera.settle_s if found else 0)
         if not scan.unfinished:
             self._unreadable.clear()
+        self._forget_absent()
+
+    def _forget_absent(self) -> None:
+        self._found = set(filter(self._arrivals.sign, self._found))
+        self._versions = Counter(
+            {n: c for n, c in self._versions.items() if self._arrivals.sign(n)}
+        )
 
     def _follow_events(self, scanner: Scanner, wait_s: float) -> Iterator[Capture]:
         touched: set[str] = set()
@@ -167,6 +183,7 @@ class _Watch:
         elif mask & flags.CREATE:  # A link is complete at once, and is never closed.
             self._arrivals.hold(name, Sign.CREATED, self._camera.settle_s)
         elif mask & _WRITES:
+            self._versions[name] += 1
             self._arrivals.hold(name, Sign.RENAMED if mask & flags.MOVED_TO else Sign.CLOSED)
         elif self._arrivals.sign(name) in (None, Sign.SCANNED):
             touched.add(name)
@@ -192,6 +209,7 @@ class _Watch:
     def _take(self, mark: FileMark, sign: Sign) -> Capture | None:
         """Read here rather than on a worker, so that the bytes are those the mark describes."""
         if not self._handover.is_new(mark, self._done):
+            self._versions.pop(mark.name, None)
             return None
         try:
             with (self._tree.root / mark.name).open("rb", buffering=0) as file:
@@ -200,7 +218,8 @@ class _Watch:
                     self._arrivals.hold(mark.name, Sign.OVERDUE, wait_s, mark)
                     return None
                 load = fetch(file, header, mark.name, self._camera.max_megapixels)
-                after = mark_from(mark.name, os.fstat(file.fileno()))
+                status = os.fstat(file.fileno())
+                after = mark_from(mark.name, status)
         except FileNotFoundError:
             return None
         except OSError as error:
@@ -215,7 +234,21 @@ class _Watch:
         self._unreadable.pop(mark.name, None)
         self._last_frame = time.monotonic()
         self._tree.vouch(mark.name)
-        return self._handover.capture(mark, load)
+        # A name that is used again holds one frame at a time, and only events count them.
+        is_counted = self._versions.pop(mark.name, 0) == 1 and mark.name not in self._found
+        self._found.discard(mark.name)
+        follows_loss = not is_counted and self._handover.knows(mark.name, self._done)
+        capture = self._handover.capture(mark, load, self._time_of(status))
+        return replace(capture, follows_loss=follows_loss)
+
+    def _time_of(self, status: os.stat_result) -> float:
+        """A date that cannot be true gives way to the time since the file before arrived."""
+        at, arrived, now = status.st_mtime, status.st_ctime, time.time()
+        if not 0 <= at <= now + MAX_CLOCK_LEAD_S:
+            last_at, last_arrived = self._last_times or (now, arrived)
+            at = min(last_at + max(arrived - last_arrived, 0), now)
+        self._last_times = at, arrived
+        return at
 
     def _wait_for_the_rest(self, header: Header, sign: Sign) -> float:
         """Some writers close the file after each chunk, so closing alone proves nothing."""
@@ -233,7 +266,9 @@ class _Watch:
         if self._unreadable.get(mark.name) == mark:
             return None
         self._unreadable[mark.name] = mark
-        return Capture(partial(unreadable, error, mark.name), mark.modified_ns / 1e9)
+        return Capture(
+            partial(unreadable, error, mark.name), min(max(mark.modified_ns / 1e9, 0), time.time())
+        )
 
     def _let_settle(self, mark: FileMark) -> None:
         self._arrivals.hold_together([mark], self._camera.settle_s)

@@ -1,5 +1,6 @@
 """Which versions of a folder's files have been handed on, and what follows their commit."""
 
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -33,7 +34,11 @@ class Handover:
             return in_hand != mark
         return done.find([mark.name]).get(mark.name) != mark
 
-    def capture(self, mark: FileMark, load: Callable[[], Iterable[Page]]) -> Capture:
+    def knows(self, name: str, done: DoneMarks) -> bool:
+        """Whether an earlier file of this name was handed on."""
+        return name in self._recent or bool(done.find([name]))
+
+    def capture(self, mark: FileMark, load: Callable[[], Iterable[Page]], at: float) -> Capture:
         picture = self._recent[mark.name] = _Handed(mark)
         self._recent.move_to_end(mark.name)
         if len(self._recent) > RECENT_FILES:
@@ -43,21 +48,25 @@ class Handover:
             picture.inspected = all_inspected
             self._committed(mark, picture)
 
-        return self._hand_on(mark, load, committed)
+        return self._hand_on(mark, load, at, committed)
 
     def retime(self, mark: FileMark) -> Iterator[Capture]:
         """For a recent file that got new times: a capture with no pages, which renews its mark."""
         picture = self._recent.get(mark.name)
         if picture and picture.mark != mark and picture.mark.size == mark.size:
             picture.mark = mark
-            yield self._hand_on(mark, list, lambda _: self._committed(mark, picture))
+            yield self._hand_on(mark, list, time.time(), lambda _: self._committed(mark, picture))
 
     def _hand_on(
-        self, mark: FileMark, load: Callable[[], Iterable[Page]], committed: Callable[[bool], None]
+        self,
+        mark: FileMark,
+        load: Callable[[], Iterable[Page]],
+        at: float,
+        committed: Callable[[bool], None],
     ) -> Capture:
         with self._lock:
             self._uncommitted[mark.name] = mark
-        return Capture(load, mark.modified_ns / 1e9, mark, committed=committed)
+        return Capture(load, at, mark, committed=committed)
 
     def _committed(self, mark: FileMark, picture: _Handed) -> None:
         with self._lock:

@@ -7,8 +7,10 @@ import struct
 from dataclasses import dataclass
 from typing import BinaryIO
 
-import tifffile
 from PIL import Image, ImageFile
+from PIL.ExifTags import Base
+
+from inspector.sources.decoding import frames_in, open_tiff
 
 # We apply our own limit, and report damage in the frame's result.
 Image.MAX_IMAGE_PIXELS = None
@@ -30,6 +32,8 @@ class Header:
     pages_missing: bool = False
     ends_blank: bool = False
     """The last pixels are zeros: black, or room that the writer has yet to fill."""
+    orientation: int = 1
+    """A JPEG's."""
 
 
 def read_header(file: BinaryIO) -> Header:
@@ -61,7 +65,9 @@ def _other_header(file: BinaryIO) -> Header:
     length = os.fstat(file.fileno()).st_size
     picture = Image.open(file, formats=("PNG", "JPEG", "PPM"))
     if last_bytes := _LAST_BYTES.get(str(picture.format)):
-        return Header([picture.size], cut_short=last_bytes not in _bytes_before(file, length))
+        turn = picture.getexif().get(Base.Orientation, 1) if picture.format != "PNG" else 1
+        is_cut = last_bytes not in _bytes_before(file, length)
+        return Header([picture.size], cut_short=is_cut, orientation=turn)
     return _header([picture.size], file, _end_of_pnm(picture) or length)
 
 
@@ -77,10 +83,9 @@ def _end_of_pnm(picture: ImageFile.ImageFile) -> int | None:
 
 def _tiff_header(file: BinaryIO) -> Header:
     sizes, end = [], 0
-    with tifffile.TiffFile(file, name="picture", is_lsm=False, is_scanimage=False) as tiff:
-        for page in tiff.pages:
-            tags = page.aspage()
-            sizes.append((tags.imagewidth, tags.imagelength))
+    with open_tiff(file) as tiff:
+        for page in frames_in(tiff):
+            sizes.append((page.imagewidth, page.imagelength))
             end = max(end, *map(sum, zip(page.dataoffsets, page.databytecounts, strict=False)))
         # The library stops quietly at a broken link between pages. The true last link is zero.
         width, link_at = tiff.tiff.offsetsize, tiff.pages.next_page_offset or 0

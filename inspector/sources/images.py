@@ -1,6 +1,5 @@
 """Picture files: which count, in what order, and their pixels."""
 
-import mmap
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
@@ -10,20 +9,16 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-import cv2
-import numpy as np
 from natsort import natsort_keygen
 
 from inspector.detection.result import Image
+from inspector.sources.decoding import decode, decode_tiff_page, frames_in, open_tiff
 from inspector.sources.headers import Header, read_header
 from inspector.system.files import MAX_MEGAPIXELS, as_text
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pnm", ".pbm", ".pgm", ".ppm")
 
-_UNDECODABLE = "cannot decode the file: empty, damaged, not a picture, or of over 4 channels"
-
-# OpenCV would print lines for each odd file, and a camera's URL with its password.
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+_UNDECODABLE = "cannot decode the file: empty, damaged, or not a picture"
 
 natural_key = natsort_keygen()
 """Sort key for names that puts `2.png` before `10.png`."""
@@ -51,20 +46,37 @@ def _raise(error: OSError) -> None:
 
 
 def walk(
-    folder: str | Path, on_error: Callable[[OSError], None] = _raise
+    folder: str | Path, on_error: Callable[[OSError], None] = _raise, root: Path | None = None
 ) -> Iterator[os.DirEntry[str]]:
-    """Every picture and subfolder below `folder`; a subfolder comes before it is listed."""
-    try:
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    if not is_hidden(entry.name):
+    """Every picture and subfolder below `folder`; a subfolder comes before it is listed.
+
+    A link to a folder is followed, unless that would list a picture of `root` twice.
+    """
+    trees = [Path(os.path.realpath(root or folder))]
+
+    def leads_elsewhere(link: str) -> bool:
+        target = Path(os.path.realpath(link))
+        is_new = not any(target.is_relative_to(t) or t.is_relative_to(target) for t in trees)
+        trees.extend([target] * is_new)
+        return is_new
+
+    def below(path: str | Path) -> Iterator[os.DirEntry[str]]:
+        try:
+            with os.scandir(path) as entries:
+                for entry in entries:
+                    is_link = entry.is_symlink()
+                    if is_hidden(entry.name) or (is_link and not os.path.exists(entry)):  # noqa: PTH110
+                        continue  # A link that dangles or loops holds no picture.
+                    if entry.is_dir():
+                        if not is_link or leads_elsewhere(entry.path):
+                            yield entry
+                            yield from below(entry.path)
+                    elif is_picture(entry.name) and entry.is_file():
                         yield entry
-                        yield from walk(entry.path, on_error)
-                elif is_picture(entry.name) and entry.is_file():
-                    yield entry
-    except OSError as error:
-        on_error(error)
+        except OSError as error:
+            on_error(error)
+
+    return below(folder)
 
 
 def find_pictures(folder: Path) -> list[Path]:
@@ -101,9 +113,8 @@ def fetch(
     if len(refusals) > 1:
         return partial(_decode_in_turn, _snapshot(file), name, refusals)
     if refusals[0]:
-        return lambda: [Page(name, None, refusals[0])]
-    content = file.read()
-    return lambda: [_decode(content, name, 0)]
+        return partial(list, [Page(name, None, refusals[0])])
+    return partial(_decode_single, file.read(), header.orientation, name)
 
 
 def _refusal(width: int, height: int, max_megapixels: float) -> str | None:
@@ -112,29 +123,37 @@ def _refusal(width: int, height: int, max_megapixels: float) -> str | None:
     return f"{width} x {height} pixels is over the limit of {max_megapixels:g} megapixels"
 
 
-def _snapshot(file: BinaryIO) -> mmap.mmap:
-    """Mapping the file itself would crash the process if its writer cut it meanwhile."""
-    with TemporaryFile() as copy:
-        shutil.copyfileobj(file, copy)
-        copy.truncate(copy.tell() or 1)  # Nothing empty can be mapped.
-        return mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
+def _snapshot(file: BinaryIO) -> BinaryIO:
+    """The writer may change the file before its pages are read, and memory may not hold them."""
+    copy = TemporaryFile()  # noqa: SIM115 (the decoding closes it)
+    shutil.copyfileobj(file, copy)
+    copy.seek(0)
+    return copy
 
 
-def _decode_in_turn(content: mmap.mmap, name: str, refusals: list[str | None]) -> Iterator[Page]:
-    for index, refusal in enumerate(refusals):
-        title = f"{name}#{index + 1}"
-        yield Page(title, None, refusal) if refusal else _decode(content, title, index)
-        content.madvise(mmap.MADV_DONTNEED)
+def _decode_in_turn(copy: BinaryIO, name: str, refusals: list[str | None]) -> Iterator[Page]:
+    with copy:
+        try:
+            frames = frames_in(open_tiff(copy))
+        except Exception:  # It changed after its header was read.
+            frames = []
+        if len(frames) < refusals.count(None):
+            frames, refusals = [], [_UNDECODABLE]
+        for index, refusal in enumerate(refusals):
+            title = f"{name}#{index + 1}"
+            yield (
+                Page(title, None, refusal)
+                if refusal
+                else _page(title, decode_tiff_page, frames[index])
+            )
 
 
-def _decode(content: bytes | mmap.mmap, name: str, index: int) -> Page:
+def _decode_single(content: bytes, orientation: int, name: str) -> list[Page]:
+    return [_page(name, decode, content, orientation)]
+
+
+def _page(name: str, decoder: Callable[..., Image], *arguments: object) -> Page:
     try:
-        # Unlike imread, decoding from memory refuses a truncated JPEG.
-        decoded, images = cv2.imdecodemulti(
-            np.frombuffer(content, np.uint8),
-            cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH,
-            range=(index, index + 1),
-        )
-    except cv2.error:
-        decoded = False
-    return Page(name, images[0]) if decoded else Page(name, None, _UNDECODABLE)
+        return Page(name, decoder(*arguments))
+    except Exception as error:  # The decoders raise all kinds on damaged input.
+        return Page(name, None, f"cannot decode the file: {as_text(str(error))[:200].strip()}")

@@ -3,11 +3,9 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from threading import Event
 from typing import NamedTuple, Protocol
 
-from inspector.detection.result import Image
 from inspector.sources.images import Page
 
 HEARTBEAT_S = 1.0
@@ -47,10 +45,10 @@ class Capture:
     """Called once the results are stored, with whether every page was inspected. It is quick."""
     missed_before: int = 0
     """Frames that the camera lost just before this one."""
-
-    @classmethod
-    def grabbed(cls, number: int, image: Image) -> "Capture":
-        return cls(partial(list, [Page(str(number), image)]), time.time())
+    follows_loss: bool = False
+    """Whether frames may have been lost before it that nobody could count."""
+    waits: bool = False
+    """Whether it waits for room even though its camera is live."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from inspector.sources.protocol import FileMark
 
 
 def mark_from(name: str, status: os.stat_result) -> FileMark:
-    return FileMark(name, status.st_size, status.st_mtime_ns)
+    # The store keeps 64 bits, which end in the years 1677 and 2262.
+    return FileMark(name, status.st_size, min(max(status.st_mtime_ns, -(2**63)), 2**63 - 1))
 
 
 def _parents(name: str) -> Iterator[str]:
@@ -43,7 +44,7 @@ class Tree:
     ) -> Iterator[FileMark]:
         """Every picture below `folder`. `on_folder` hears of each folder before it is listed."""
         on_folder(folder)
-        for entry in walk(self.root / folder, on_error):
+        for entry in walk(self.root / folder, on_error, self.root):
             name = entry.path.removeprefix(self._prefix)
             if entry.is_dir():
                 on_folder(name + "/")

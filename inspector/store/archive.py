@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Lock
@@ -17,15 +17,12 @@ from inspector.config import StorageSettings
 from inspector.detection.pixels import to_8bit
 from inspector.detection.result import Image, Inspection, Region
 from inspector.render.overlay import draw_overlay
-from inspector.store.database import Store
 
 log = logging.getLogger(__name__)
 
 ARCHIVE_FOLDER = "archive"
 GB = 10**9
 THUMBNAIL_PX = 160
-HEADROOM = 1.1
-"""Room is made above the floor, or the old pictures would stay and the new ones be refused."""
 _HOUR = "%Y-%m-%dT%H"
 _HOUR_PATTERN = "????-??-??T??"
 
@@ -136,28 +133,6 @@ def _jpeg(picture: Image, quality: int) -> bytes:
     if not encoded:
         raise ValueError("the frame does not fit a JPEG")
     return content.tobytes()
-
-
-def enforce_limits(
-    limits: StorageSettings,
-    store: Store,
-    archive: Archive,
-    now: float,
-    on_progress: Callable[[], None] = lambda: None,
-) -> None:
-    """When space is short, pictures go before results."""
-
-    def shortfall(share: float) -> int:
-        return max(0, round(share * limits.min_free_gb * GB) - archive.free_bytes())
-
-    on_progress()
-    try:
-        for _ in archive.prune(now, shortfall(HEADROOM)):
-            on_progress()
-    finally:
-        expiry, allowed = now - limits.max_age_days * 86400, round(limits.max_results_gb * GB)
-        for _ in store.prune_results(expiry, allowed, shortfall(1)):
-            on_progress()
 
 
 def _close_up(picture: Image, regions: Sequence[Region]) -> bytes:

@@ -1,6 +1,7 @@
 """The SQLite file: results, alerts, gaps, the outbox, and what cameras must remember."""
 
 import fcntl
+import logging
 import os
 import sqlite3
 import time
@@ -9,19 +10,19 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TextIO
 
 from inspector.line.position import MAX_POINTS, Point
-from inspector.line.record import Changes
+from inspector.line.record import Changes, ReelPart
 from inspector.messages import Alert, Gap, Message, Result
 from inspector.sources.protocol import FileMark
+from inspector.store import recovery
 from inspector.store.done_files import DoneFiles
-from inspector.store.line_tables import read_state, write_changes
+from inspector.store.line_tables import frames_since, read_parts, read_state, write_changes
 from inspector.store.schema import DATABASE_NAME, migrate
 from inspector.system.errors import SettingsError
 
-PRUNED_AT_ONCE = 2000
-"""Results. The recorder gets its turn between such steps."""
+log = logging.getLogger(__name__)
 
 
 class StoreError(Exception):
@@ -34,6 +35,7 @@ class Unsent(NamedTuple):
     number: int
     topic: str
     payload: str
+    queued_at: float
 
 
 @dataclass
@@ -79,39 +81,85 @@ class Store:
         self._path = state_dir / DATABASE_NAME
         self.problem: str | None = None
         """Why the latest batch could not be recorded."""
+        self.incidents: list[str] = []
+        """How the file was lost or damaged, each time that it has been rebuilt."""
+        self._identity: tuple[int, ...] | None = None
+        self.token = ""
+        """Random, and fixed for the life of the state folder."""
+        self.pending = self._last_number = 0
+        """How many messages are in the outbox, and the number of the last to leave it."""
         with ExitStack() as stack:
             try:
-                state_dir.mkdir(parents=True, exist_ok=True)
-                guard = stack.enter_context((state_dir / "lock").open("w"))
-                fcntl.flock(guard, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                self._db = sqlite3.connect(self._path, timeout=2, check_same_thread=False)
-                stack.callback(self._db.close)
-                migrate(self._db)
+                self._guard = self._claim_folder()
+                stack.callback(lambda: self._guard.close())
+                self._db = self._connect()
+                stack.callback(lambda: self._db.close())
+                self._take_up() if recovery.is_sound(self._db) else self._rebuild("damaged")
             except BlockingIOError:
                 raise SettingsError(f"state_dir: another daemon is using {state_dir}") from None
             except (OSError, sqlite3.Error) as error:
                 raise SettingsError(f"state_dir: cannot use {state_dir}: {error}") from None
             self._resources = stack.pop_all()
-        self.token: str = self._db.execute("SELECT token FROM identity").fetchone()[0]
-        """Random, and fixed for the life of the state folder."""
-        self.pending: int = self._db.execute("SELECT count(*) FROM outbox").fetchone()[0]
-        """How many messages are in the outbox."""
 
     def close(self) -> None:
+        with suppress(StoreError):
+            self.check_file()
         with self._lock:
             self._resources.close()
+            self._identity = None
 
     @contextmanager
     def access(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
             try:
                 yield self._db
-            except sqlite3.Error as error:
+            except (OSError, sqlite3.Error) as error:
+                if isinstance(error, sqlite3.Error) and recovery.is_damage(error):
+                    with suppress(OSError, sqlite3.Error):
+                        self._rebuild("damaged")
                 raise StoreError(str(error)) from error
+
+    def check_file(self) -> None:
+        """What is open can still be read after it has been deleted, so nothing is lost."""
+        with self.access():
+            if self._identity and recovery.identity_of(self._path) != self._identity:
+                self._rebuild("deleted or replaced")
+
+    def _claim_folder(self) -> TextIO:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            guard = stack.enter_context(self._path.with_name("lock").open("w"))
+            fcntl.flock(guard, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            stack.pop_all()
+        return guard
+
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self._path, timeout=2, check_same_thread=False)
+
+    def _take_up(self) -> None:
+        migrate(self._db)
+        self.token = self._db.execute("SELECT token FROM identity").fetchone()[0]
+        self.pending = self._db.execute("SELECT count(*) FROM outbox").fetchone()[0]
+        self._identity = recovery.identity_of(self._path)
+
+    def _rebuild(self, fate: str) -> None:
+        if not self._path.with_name("lock").exists():
+            self._guard, lost = self._claim_folder(), self._guard
+            lost.close()
+        self._db.rollback()
+        kept = recovery.rebuild(self._db, self._path, self.token or None, self._last_number)
+        self._db = self._connect()
+        self._take_up()
+        note = f"; the old file is kept as {kept.name}" if kept else ""
+        self.incidents.append(
+            f"the database was {fate}, and is rebuilt from what could be read{note}"
+        )
+        log.error("%s", self.incidents[-1])
 
     def record(self, batch: Batch) -> None:
         """Store all of it, or none and raise `StoreError`."""
         try:
+            self.check_file()
             with self.access() as db:
                 with db:
                     _insert_results(db, batch.results)
@@ -123,32 +171,6 @@ class Store:
             self.problem = str(error)
             raise
         self.problem = None
-
-    def prune_results(
-        self, stored_before: float, max_bytes: int, shortfall_bytes: int
-    ) -> Iterator[None]:
-        """Step by step, delete the oldest results: those over a limit, and the shortfall."""
-        with self.access() as db:
-            oldest = db.execute(
-                "SELECT bytes_so_far FROM results ORDER BY number LIMIT 1"
-            ).fetchone()
-            up_to = _result_bytes_so_far(db) - max_bytes
-        if oldest and shortfall_bytes:
-            up_to = max(up_to, oldest[0] + shortfall_bytes)
-        statement = """
-            DELETE FROM results WHERE number < (SELECT min(number) FROM results) + ?
-            AND (stored_at < ? OR bytes_so_far <= ?)
-        """
-        while oldest:
-            with self.access() as db:
-                with db:
-                    gone = db.execute(statement, (PRUNED_AT_ONCE, stored_before, up_to)).rowcount
-                if shortfall_bytes:  # Otherwise new rows soon fill the freed pages.
-                    db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
-            if gone < PRUNED_AT_ONCE:
-                return
-            time.sleep(0.001)  # The lock is not fair.
-            yield
 
     def open_gaps(self) -> list[Gap]:
         with self.access() as db:
@@ -168,19 +190,37 @@ class Store:
             return bool(db.execute("SELECT 1 FROM reels WHERE reel = ?", [reel_id]).fetchone())
         return False  # Inspection goes on, and commands are refused meanwhile.
 
+    def reel_parts(self, reel_id: str, only: type[ReelPart] | None) -> dict[str, ReelPart] | None:
+        """None if the store is behind or cannot be read."""
+        with suppress(StoreError), self.access() as db:
+            return None if self.problem else read_parts(db, reel_id, only)
+        return None
+
+    def frames_since(self, camera: str, reel_id: str, at: float) -> tuple[int, float | None]:
+        with suppress(StoreError), self.access() as db:
+            return frames_since(db, camera, reel_id, at)
+        return 0, None
+
     def done_files(self, camera: str) -> DoneFiles:
         """For the calling thread, which closes it."""
-        return DoneFiles(self._path, camera)
+        return DoneFiles(self._path, camera, lambda: len(self.incidents), self._note_damage)
+
+    def _note_damage(self, error: sqlite3.Error) -> None:
+        with suppress(StoreError), self.access() as db:
+            if recovery.is_damage(error) and not recovery.is_sound(db):
+                self._rebuild("damaged")
 
     def outbox(self, after: int, limit: int) -> list[Unsent]:
-        query = "SELECT number, topic, payload FROM outbox WHERE number > ? ORDER BY number LIMIT ?"
+        query = "SELECT * FROM outbox WHERE number > ? ORDER BY number LIMIT ?"
         with self.access() as db:
-            return [Unsent(*row) for row in db.execute(query, (after, limit))]
+            entries = [Unsent(*row) for row in db.execute(query, (after, limit))]
+            self._last_number = max([self._last_number, *(each.number for each in entries)])
+            return entries
 
     def acknowledge(self, numbers: Iterable[int]) -> None:
+        rows = [(number,) for number in numbers]
         with self.access() as db:
             with db:
-                rows = [(number,) for number in numbers]
                 removed = db.executemany("DELETE FROM outbox WHERE number = ?", rows).rowcount
             self.pending -= removed
 
@@ -189,13 +229,13 @@ def _done_row(camera: str, mark: FileMark) -> tuple[str, bytes, int, int]:
     return camera, os.fsencode(mark.name), mark.size, mark.modified_ns
 
 
-def _result_bytes_so_far(db: sqlite3.Connection) -> int:
+def result_bytes_so_far(db: sqlite3.Connection) -> int:
     newest = db.execute("SELECT bytes_so_far FROM results ORDER BY number DESC LIMIT 1").fetchone()
     return int(newest[0]) if newest else 0
 
 
 def _insert_results(db: sqlite3.Connection, results: Sequence[Result]) -> None:
-    total, now = _result_bytes_so_far(db), time.time()
+    total, now = result_bytes_so_far(db), time.time()
     for result in results:
         payload = result.payload
         total += len(payload)
@@ -206,10 +246,13 @@ def _insert_results(db: sqlite3.Connection, results: Sequence[Result]) -> None:
 def _insert_records(db: sqlite3.Connection, batch: Batch) -> None:
     for message in batch.messages:
         payload = message.payload
-        db.execute("INSERT INTO outbox VALUES (NULL, ?, ?)", (message.topic, payload))
+        db.execute(
+            "INSERT INTO outbox VALUES (NULL, ?, ?, ?)", (message.topic, payload, time.time())
+        )
         if isinstance(message, Alert):
             at, thumbnail = message.captured_at.timestamp(), batch.thumbnails.get(message.id)
             row = message.id, message.camera, at, payload, thumbnail
+            db.execute("DELETE FROM alerts WHERE id = ?", [message.id])  # A file may come again.
             db.execute("INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?)", row)
     for gap in (*batch.messages, *batch.open_gaps):
         if isinstance(gap, Gap):

@@ -5,22 +5,21 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from inspector.line.record import CameraRecord, MissedStretch, ReelDefect, ReelPart, ReelRecord
+from inspector.line.record import ReelDefect, ReelPart, ReelRecord
 from inspector.messages import Alert
+from inspector.store.line_tables import read_parts
 from inspector.store.schema import DATABASE_NAME
 from inspector.system.errors import SettingsError
+from inspector.system.text import is_plain
 
 LISTED_REELS = 20
-_PARTS: dict[str, type[ReelPart]] = {
-    part.__name__: part for part in (CameraRecord, MissedStretch, ReelDefect)
-}
 
 
 @contextmanager
 def snapshot(state_dir: Path) -> Iterator[sqlite3.Connection]:
     path = (state_dir / DATABASE_NAME).absolute()
     if not path.is_file():
-        raise SettingsError(f"state_dir: no reel has been recorded in {state_dir}")
+        raise SettingsError(f"state_dir: no reel or alert has been recorded in {state_dir}")
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
             db.execute("BEGIN")
@@ -42,7 +41,7 @@ def read_reel(state_dir: Path, reel_id: str) -> ReelRecord:
     """Raises `SettingsError` if there is none of that id."""
     with snapshot(state_dir) as db:
         query = "SELECT payload FROM reels WHERE reel = ?"
-        head = db.execute(query, [reel_id]).fetchone() if reel_id.isprintable() else None
+        head = db.execute(query, [reel_id]).fetchone() if is_plain(reel_id) else None
         if head is None:
             query = "SELECT reel FROM reels ORDER BY started_at DESC LIMIT ?"
             known = ", ".join(repr(reel) for (reel,) in db.execute(query, [LISTED_REELS]))
@@ -52,13 +51,11 @@ def read_reel(state_dir: Path, reel_id: str) -> ReelRecord:
 
 
 def _parts(db: sqlite3.Connection, reel_id: str) -> Iterator[ReelPart]:
-    query = """
-        SELECT kind, payload, (SELECT thumbnail FROM alerts WHERE id = key)
-        FROM reel_parts WHERE reel = ?
-    """
-    for kind, payload, thumbnail in db.execute(query, [reel_id]):
-        part = _PARTS[kind].model_validate_json(payload)
-        yield part.model_copy(update={"thumbnail": thumbnail}) if thumbnail else part
+    for key, part in read_parts(db, reel_id).items():
+        if isinstance(part, ReelDefect):
+            row = db.execute("SELECT thumbnail FROM alerts WHERE id = ?", [key]).fetchone()
+            part = part.model_copy(update={"thumbnail": row and row[0]})
+        yield part
 
 
 def recent_alerts(state_dir: Path, count: int) -> list[tuple[Alert, bytes | None]]:

@@ -52,6 +52,14 @@ MIGRATIONS = (
         reel TEXT, kind TEXT, key TEXT, payload TEXT NOT NULL, PRIMARY KEY (reel, kind, key)
     );
     """,
+    """
+    ALTER TABLE outbox ADD COLUMN queued_at REAL NOT NULL DEFAULT 0;
+    UPDATE outbox SET queued_at = coalesce(strftime('%s', coalesce(
+        json_extract(payload, '$.captured_at'), json_extract(payload, '$.ended_at'),
+        json_extract(payload, '$.started_at'), 'now'
+    )), 0) WHERE json_valid(payload);
+    DROP TABLE cable_cameras;
+    """,
 )
 """The schema version is the number of these that a file has been through."""
 

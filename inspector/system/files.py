@@ -1,6 +1,8 @@
 """What all users' files have in common: their names, their size, and writing them whole."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
@@ -27,17 +29,31 @@ def require_writable(path: Path) -> None:
         raise SettingsError(f"cannot write {path}: its folder is not writable")
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A name to write to, which then takes the place of `path` whole or not at all."""
     # Not from `tempfile`, whose files the daemon's user could not read.
     draft = path.with_name(f".{uuid4().hex}.part")
     try:
         try:
-            with draft.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+            yield draft
+            sync(draft)
             draft.replace(path)
+            sync(path.parent)  # Or a power cut could undo the new name.
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise SettingsError(f"cannot write {path}: {error.strerror}") from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)

@@ -147,3 +147,10 @@ def test_the_work_on_a_file_survives_pickling():
     work = partial(score_file, FileInspector(Settings().detector(), "line1", "top", "robust_fcm"))
     work, file = pickle.loads(pickle.dumps((work, find_labelled_set(Path("set"))[1][-1])))
     assert pickle.loads(pickle.dumps(work(file))).frames[0].verdict == "defect"
+
+
+@pytest.mark.parametrize("name", ["ok", "OK", "no_defect"])
+def test_sound_frames_may_go_by_another_name(evaluate, name):
+    expected = evaluate("set")["image_auroc"]
+    Path("set/test/good").rename(f"set/test/{name}")
+    assert evaluate("set")["image_auroc"] == expected == 1

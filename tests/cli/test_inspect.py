@@ -160,3 +160,15 @@ def test_a_closed_pipe_ends_it_quietly_and_is_no_verdict(style):
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["line = {advance_mm = 1, %s}\n[cameras.top]", "[cameras]\ntop = {kind = 'simulator', %s}"],
+)
+def test_the_limits_on_the_diameter_hold(inspect, table):
+    save("a.png")
+    kind = "\nkind = 'simulator'" * table.startswith("line")
+    for most, verdict in (13, "pass"), (11, "defect"):
+        Path("a.toml").write_text(table % f"mm_per_px = 0.1, max_diameter_mm = {most}" + kind)
+        assert inspect("--config", "a.toml", "a.png")[1][0]["verdict"] == verdict

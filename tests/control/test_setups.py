@@ -1,11 +1,15 @@
 import logging
+import os
 import time
+from pathlib import Path
 
 import pytest
 
 from inspector.config import load_settings
+from inspector.control.recipe_folder import RecipeFolder
 from inspector.control.reloading import reload_settings
 from inspector.control.setups import CameraSetups
+from inspector.detection.taught.recipe import Recipe
 from inspector.store.commands import SwitchLog
 from inspector.system.errors import SettingsError
 from tests.support.recipes import recipe_bytes
@@ -72,9 +76,23 @@ def test_a_reload_takes_all_or_nothing_and_names_what_needs_a_restart(settings, 
     assert board.setup("top", time.time()).recipe_name == "c.recipe"
 
 
-def test_on_a_line_the_region_waits_for_a_restart(settings, store, caplog):
+def test_a_reload_changes_the_region_on_a_line_too(settings, store):
     line = "line = {mm_per_px = 0.1, advance_mm = 30.0}"
     board = CameraSetups(settings(line), SwitchLog(store))
     reload_settings(board, lambda: settings(line, "cameras.top.roi = [0, 0, 99, 99]"))
-    assert board.settings.cameras["top"].roi is None
-    assert "need a restart: cameras.top.roi" in caplog.text
+    assert board.settings.cameras["top"].roi == (0, 0, 99, 99)
+
+
+def test_a_recipe_and_its_folder_are_forced_to_the_disk(tmp_path, monkeypatch):
+    synced = []
+    monkeypatch.setattr(
+        os, "fsync", lambda file: synced.append(Path(f"/proc/self/fd/{file}").resolve())
+    )
+    RecipeFolder(tmp_path / "new").write(
+        "a.recipe", Recipe.from_bytes(recipe_bytes()), overwrite=False
+    )
+    assert (synced[0], synced[1].parent, synced[2]) == (
+        tmp_path,
+        tmp_path / "new",
+        tmp_path / "new",
+    )

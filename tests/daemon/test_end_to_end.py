@@ -112,8 +112,10 @@ def test_overlapping_crops_of_a_photograph_give_one_alert(
     assert 'inspector_brightness_ratio{camera="top"} 0.' in daemon.get("/metrics")
     daemon.stop()
     subscriber.wait_for_status("stopped")
-    (alert,) = subscriber.received("top/defect")
+    alert, *others = subscriber.received("top/defect")
     assert top <= alert["position_m"] * 10_000 <= top + height
+    # Just below the cut lies a pair of white specks, which is a mark of its own.
+    assert [round(each["position_m"] * 1000) for each in others] == ([53] if name == "cut" else [])
     clean = [
         each
         for start, each in zip(starts, results, strict=True)

@@ -8,7 +8,7 @@ from urllib.error import HTTPError
 
 import pytest
 
-from tests.support.line import write_frame
+from tests.support.line import Subscriber, write_frame
 from tests.support.programs import wait_for
 
 
@@ -54,3 +54,26 @@ def test_alerts_go_on_and_keep_their_ids(tmp_path, frames, daemon, mosquitto, su
     assert before["id"] == after["id"]
     assert (tmp_path / "state" / after["overlay"]).is_file()
     assert len(stored()) == 3
+
+
+def test_a_database_deleted_under_the_daemon_loses_no_alert(
+    tmp_path, frames, daemon, mosquitto, closed_later
+):
+    daemon.settings += ['cameras.top.after = "delete"', "storage.min_free_gb = 1e6"]
+    daemon.start(mosquitto.port, top=("folder", "frames"))
+    for number in range(6):
+        write_frame(frames / f"{number}.png", defective=True)
+        if number == 2:
+            wait_for(lambda: not list(frames.iterdir()))
+            for path in (tmp_path / "state").glob("inspector.db*"):
+                path.unlink()
+    wait_for(lambda: not list(frames.iterdir()))
+    deleted, low_space = json.loads(daemon.get("/healthz"))["warnings"]
+    assert ("deleted" in deleted, "min_free_gb" in low_space) == (True, True)
+    daemon.stop()
+    mosquitto.start()
+    subscriber = closed_later(Subscriber(mosquitto.port))
+    daemon.start(mosquitto.port, top=("folder", "frames"))
+    assert [each["frame"] for each in subscriber.received("top/defect", 6)] == [
+        f"{n}.png" for n in range(6)
+    ]

@@ -9,5 +9,5 @@ def test_kills_and_broker_faults_lose_no_alert():
 
 
 def test_memory_handles_and_threads_stay_flat():
-    figures = leaks.run(frames=600, warm_up=200, pages=2)
+    figures = leaks.run(frames=800, warm_up=400)
     assert leaks.passed(figures), figures

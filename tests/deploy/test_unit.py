@@ -45,3 +45,11 @@ def test_the_example_settings_fit_the_unit(tmp_path, monkeypatch):
     writable = Path("/var/lib", *values("StateDirectory"))
     assert settings.state_dir == writable
     assert settings.commands.recipe_dir.is_relative_to(writable)
+
+
+def test_the_video_driver_is_loaded_before_devices_are_allowed():
+    lines = (DEPLOY / "inspector.service").read_text().splitlines()
+    assert {each.partition("=")[0] for each in lines if "modprobe@videodev" in each} == {
+        "Wants",
+        "After",
+    }

@@ -8,7 +8,7 @@ from inspector.messages import Result
 from inspector.store.database import Batch, Store
 from inspector.store.reading import current_reel, read_reel
 
-T0 = 1_800_000_000.0
+T0 = 1_700_000_000.0
 SIZE = 400, 200
 
 
@@ -39,6 +39,8 @@ def view_of(defects, left_px, width=SIZE[0]):
 class Rig:
     """1 mm per pixel, unless told otherwise."""
 
+    sensitivity = 1
+
     def __init__(self, folder, cameras=None, **line):
         tables = {
             name: {"kind": "simulator", **own} for name, own in (cameras or {"top": {}}).items()
@@ -50,17 +52,21 @@ class Rig:
 
     def restart(self):
         """As after a kill: only what was committed is left."""
-        self.gaps = GapTracker("line1", [])
-        self.line = Line(self.settings, self.store, self.gaps, self.settings.cameras, self.now)
+        self._batch, self.gaps = Batch(), GapTracker("line1", [])
+        self.line = Line(self.settings, self.store, self.gaps, self.now)
         self.log = self.line.positions
 
     def show(self, inspection, camera="top", at=None, lost=0, size=SIZE):
         self.now = self.now + 0.1 if at is None else at
         names = {"station": "line1", "camera": camera, "frame": "f", "algorithm": "fcm"}
         inspection = inspection.held_to(self.settings.detector(camera).diameter)
-        result = Result.of(inspection, captured_at=self.now, latency_s=0, **names)
-        result, alerts = self.line.review(result, size, lost, self.now)
+        result = Result.of(
+            inspection, captured_at=self.now, latency_s=0, sensitivity=self.sensitivity, **names
+        )
+        result, alerts = self.line.review(result, inspection, size, lost, self.now)
         self.alerts += alerts
+        self._batch.results.append(result)
+        self._batch.messages += alerts
         return result
 
     def note_outage(self, camera, cause, since):
@@ -69,7 +75,9 @@ class Rig:
     def commit(self, now=None, **options):
         self.line.settle(now or self.now, **options)
         changes, messages, _ = self.line.drain()
-        self.store.record(Batch(line=changes))
+        self._batch.line = changes
+        self.store.record(self._batch)
+        self._batch = Batch()
         self.messages += messages
 
     def said(self, level):

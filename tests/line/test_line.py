@@ -1,5 +1,7 @@
+from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from pytest import approx
 
@@ -8,6 +10,7 @@ from inspector.detection.result import Inspection
 from inspector.line.diameters import MAX_BINS
 from inspector.messages import GapCause
 from inspector.simulator import Reel
+from inspector.store.reading import find_alert
 from tests.line.rig import T0, showing, view_of
 
 
@@ -180,3 +183,146 @@ def test_an_outage_across_a_reel_change_shows_on_both_reels(make_rig):
     for reel in first, "B":
         missed = rig.record(reel).missed
         assert [(each.cause, each.length_m) for each in missed] == [("camera_down", None)]
+
+
+def test_every_defect_raises_an_alert_while_the_counter_sticks(make_rig):
+    rig = make_rig(counter_topic="plc")
+    for step in range(220):
+        rig.log.note(9.3 + min(step, 10) * 0.2, T0 + step / 10)
+        is_marked = step >= 20 and step % 2
+        rig.show(showing(*[(50 + step * 37 % 13 * 20, 90, 12, 10)] * is_marked), at=T0 + step / 10)
+    assert len(rig.alerts) == 100
+    assert "measured" not in {each.position_quality for each in rig.alerts}
+    (gap,) = rig.gaps.take_news()
+    assert (gap.cause, "the pictures move" in gap.reason) == ("position_unknown", True)
+
+
+def test_a_standing_line_with_texture_and_a_faint_flicker_is_believed(make_rig):
+    rig, rng = make_rig(counter_topic="plc"), np.random.default_rng(0)
+    texture, (faint,) = rng.normal(100, 8, (4, 25)), showing((50, 90, 12, 10)).regions
+    for step in range(100):
+        rig.log.note(9.3, T0 + step / 10)
+        regions = (replace(faint, score=1.05),) * (step % 3 == 1)
+        pattern = texture * (1 + step % 2 / 10) + rng.normal(0, 1, texture.shape)
+        rig.show(replace(showing(), regions=regions, pattern=pattern), at=T0 + step / 10)
+    assert (len(rig.alerts), rig.record().missed) == (1, ())
+
+
+def test_at_a_fixed_speed_a_jump_of_the_clock_adds_no_metres(make_rig):
+    rig = make_rig(speed_m_min=120)
+    rig.line.start_reel("A", T0)
+    for step in range(30):
+        rig.show(showing(), at=T0 + step / 10 + 3600 * (step == 12))
+    assert rig.record().length_m == approx(6.2, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "line", [{"speed_m_min": 120}, {"advance_mm": 200}, {"counter_topic": "p"}]
+)
+def test_a_late_reel_start_divides_the_record_at_its_time(make_rig, line):
+    rig = make_rig(**line)
+    rig.line.start_reel("A", T0)
+    for step in range(100):
+        if step == 70:
+            rig.commit()
+            rig.restart()
+            rig.line.start_reel("B", T0 + 4.9999)
+        rig.log.note(3.3 + step * 0.2, T0 + step / 10)
+        refused = Inspection.refused("too dark") if 60 <= step < 65 else None
+        rig.show(refused or view_of([(9000, 9020), (11000, 11020)], 200 * step), at=T0 + step / 10)
+    rig.line.end_reel(T0 + 10)
+    rig.commit(T0 + 60)
+    first, second = rig.record("A"), rig.record("B")
+    assert (first.length_m, second.length_m) == approx((10, 10.2), abs=0.01)
+    assert [(each.cameras[0].frames, each.inspected_m) for each in (first, second)] == [
+        (50, approx(10, abs=0.01)),
+        (50, approx(9.4, abs=0.01)),
+    ]
+    assert [each.position_m for r in (first, second) for each in r.defects] == approx(
+        [9.01, 1.01], abs=0.002
+    )
+    assert [(each.reason, each.start_m) for each in second.missed] == [
+        ("too dark", approx(2.2, abs=0.002))
+    ]
+    moved = rig.alerts[1].id
+    assert [each.reel for each in rig.said("defect_end") if each.alert_id == moved] == ["A", "B"]
+    assert find_alert(rig.settings.state_dir, moved).reel == "B"
+
+
+def test_a_reel_that_starts_in_an_outage_starts_at_zero(make_rig):
+    rig = make_rig(speed_m_min=120)
+    rig.show(showing(), at=T0 - 1)
+    rig.note_outage("top", GapCause.CAMERA_DOWN, T0 - 1)
+    rig.line.start_reel("B", T0)
+    assert rig.show(showing(), at=T0 + 3).position_m == approx(6.2)
+    (stretch,) = rig.record().missed
+    assert (stretch.cause, stretch.start_m, stretch.end_m) == ("camera_down", 0, approx(6))
+
+
+def test_a_camera_that_stops_early_missed_the_rest(make_rig):
+    rig = make_rig({"top": {}, "side": {}}, advance_mm=200)
+    rig.line.start_reel("A", T0)
+    for step in range(50):
+        for camera in ["top", "side"][: 1 + (step < 10)]:
+            rig.show(showing(), camera, T0 + step / 10)
+    rig.commit(T0 + 30)
+    assert rig.record().cameras[0].missed_m == approx(8)  # While it runs, too.
+    rig.line.end_reel(T0 + 5)
+    rig.commit(T0 + 60)
+    (summary,) = rig.said("reel")
+    assert (summary.inspected_m, summary.cameras["side"].missed_m) == approx((2.2, 8))
+    assert len(rig.record("A").missed) == 1
+
+
+def test_a_camera_that_sits_out_some_frames_is_no_longer_measured(make_rig):
+    rig = make_rig({"top": {}, "side": {}}, advance_mm=200)
+    for step in range(30):
+        top = rig.show(showing(), "top", T0 + step / 10)
+        if not 10 <= step < 20:
+            side = rig.show(showing(), "side", T0 + step / 10)
+    assert (top.position_quality, side.position_quality) == ("measured", "unknown")
+
+
+def test_a_running_reel_shows_an_outage_until_its_end_is_known(make_rig):
+    rig = make_rig(speed_m_min=120)
+    rig.show(showing(), at=T0)
+    rig.note_outage("top", GapCause.CAMERA_DOWN, T0)
+    rig.commit(T0 + 3)
+    assert [(each.reason, each.length_m) for each in rig.record().missed] == [("it is down", 5.6)]
+    rig.restart()
+    rig.show(showing(), at=T0 + 4)
+    assert [each.length_m for each in rig.record().missed] == [7.6]
+
+
+def test_the_headline_is_what_every_camera_saw(make_rig):
+    rig = make_rig({"top": {}, "side": {}}, advance_mm=400)
+    for step in range(25):
+        for camera, dark in ("top", range(2, 7)), ("side", range(12, 17)):
+            rig.show(
+                Inspection.refused("too dark") if step in dark else showing(), camera, T0 + step
+            )
+    record = rig.record()
+    assert ([each.inspected_m for each in record.cameras], record.inspected_m) == ([8, 8], 6)
+
+
+def test_one_lost_frame_is_not_blamed_on_the_speed(make_rig):
+    rig = make_rig(speed_m_min=180)
+    for step in 0, 1, 2, 3, 5, 6:
+        rig.show(showing(), at=T0 + step / 10)
+    assert [each.cause for each in rig.record().missed] == ["no_frames"]
+
+
+def test_a_change_of_sensitivity_or_region_holds_from_its_metre(make_rig):
+    rig = make_rig(advance_mm=400)
+    for step in range(10):
+        rig.sensitivity = 1 if step < 4 else 2
+        rig.show(replace(showing(), area=(0, 0, 400 if step < 7 else 300, 200)))
+    record = rig.record()
+    assert [(each.position_m, each.sensitivity) for each in record.changes] == [(0, 1), (1.6, 2)]
+    assert [(each.start_m, each.length_m) for each in record.missed] == [(3.1, 0.2)]
+
+
+def test_a_reel_id_may_have_a_wide_space(make_rig):
+    rig = make_rig(advance_mm=400)
+    rig.line.start_reel("盘\u30001", T0)
+    assert rig.record("盘\u30001").reel == "盘\u30001"

@@ -3,6 +3,7 @@ import shutil
 import time
 from functools import partial
 from threading import Event
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 from inspector.config import FolderCamera
 from inspector.sources import disposal, folder, scanner
 from inspector.sources.folder import FolderSource
+from inspector.sources.tree import mark_from
 from inspector.store.database import Batch
 from tests.support.line import frame, write_frame
 from tests.support.programs import wait_for
@@ -227,3 +229,39 @@ def test_odd_names_and_an_oversized_file(frames, watch):
     problems = {page.name: page.problem for page in listener.pages}
     assert "limit of 0.01 megapixels" in problems.pop("big.PNG")
     assert problems == {"Käbel 电缆.Bmp": None, r"\xe4.png": None}
+
+
+@pytest.mark.parametrize("year", [1601, 2302])
+def test_any_date_fits_the_store(store, year):
+    status = SimpleNamespace(st_size=1, st_mtime_ns=(year - 1970) * 365 * 86400 * 10**9)
+    store.record(Batch(done=[("top", mark_from("a.png", status))]))
+    assert store.problem is None
+
+
+def test_a_date_in_the_future_is_not_believed(frames, watch):
+    times, began = [], time.time() - 100
+    for number, at in enumerate([began, began + 3700]):
+        write_frame(frames / f"{number}.png")
+        os.utime(frames / f"{number}.png", (at, at))
+    watch(lambda capture, _: times.append(capture.captured_at - began))
+    wait_for(lambda: len(times) == 2)
+    assert times == pytest.approx([0, 0], abs=5)
+
+
+def test_a_name_that_was_written_again_unwatched_follows_a_loss(frames, watch, store):
+    losses = []
+
+    def record(capture, _):
+        store.record(Batch(done=[("top", capture.mark)]))
+        capture.committed(True)
+        losses.append(capture.follows_loss)
+
+    listener = watch(record)
+    for count in 1, 2:
+        write_frame(frames / "latest.png", count == 2)
+        wait_for(lambda count=count: len(losses) == count)
+    listener.close()
+    write_frame(frames / "latest.png")
+    watch(record)
+    wait_for(lambda: len(losses) == 3)
+    assert losses == [False, False, True]

@@ -1,16 +1,22 @@
+import os
+import signal
+import time
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 import genicam
 import numpy as np
 import pytest
 from genicam import gentl
-from harvesters.util.pfnc import Dictionary
+from harvesters.core import ImageAcquirer
 
 from inspector.cli import main
 from inspector.config import GenicamCamera, cameras
 from inspector.sources.frame_numbers import LossCounter
-from inspector.sources.genicam import BUFFERS, GenicamSource
-from inspector.sources.gentl import producer_at
+from inspector.sources.genicam import GenicamSource
+from inspector.sources.gentl import drive
+from inspector.sources.gentl_link import Order
 from inspector.sources.pixel_formats import PixelFormat
 from tests.support.programs import wait_for
 
@@ -21,30 +27,40 @@ def source(serial="0", producer=SIMULATOR, **settings):
     return GenicamSource(GenicamCamera(producer=producer, serial=serial, **settings))
 
 
-def stall(serial):
-    for acquirer in producer_at(SIMULATOR)._harvester.image_acquirers:
-        if acquirer.device.id_.endswith(("red", "green", "blue")[int(serial)]):
-            acquirer.remote_device.node_map.AcquisitionStop.execute()
+def drivers():
+    """The ids of this process's children that drive a camera, oldest first."""
+    tasks = Path("/proc/self/task").glob("*/children")
+    children = sorted(int(each) for task in tasks for each in task.read_text().split())
+    return [each for each in children if b"gentl" in Path(f"/proc/{each}/cmdline").read_bytes()]
 
 
-def test_a_stalled_camera_recovers_while_its_neighbour_runs_on(listen):
+@pytest.mark.parametrize(
+    ("fate", "words"), [(signal.SIGSTOP, "hangs"), (signal.SIGKILL, "crashed")]
+)
+def test_a_failed_driver_is_replaced_while_its_neighbour_runs_on(listen, fate, words):
     features = {"PixelFormat": "Mono8", "Width": 320, "AcquisitionFrameRate": 30}
-    stalled = listen(source("0", timeout_s=0.7, features=features))
+    failing = listen(source("0", timeout_s=0.7, features=features))
+    wait_for(lambda: failing.pages)
+    (driver,) = drivers()
     neighbour = listen(source("1"))
-    wait_for(lambda: stalled.pages and neighbour.pages)
-    first = stalled.pages[0].image.copy()
-    wait_for(lambda: len(stalled.pages) > BUFFERS + 1)
-    assert np.array_equal(first, stalled.pages[0].image)
-    stall("0")
-    wait_for(lambda: "no frame for 0.7 s" in stalled.problems)
-    seen = len(stalled.pages)
-    wait_for(lambda: len(stalled.pages) > seen)
-    seen = len(neighbour.pages)
-    wait_for(lambda: len(neighbour.pages) > seen)
-    assert stalled.problems[-1] is None
-    assert stalled.pages[-1].image.shape == (400, 320)
+    wait_for(lambda: neighbour.pages)
+    os.kill(driver, fate)
+    wait_for(lambda: f"the camera's driver {words}" in failing.problems)
+    seen = len(failing.pages)
+    wait_for(lambda: len(failing.pages) > seen)
+    assert failing.problems[-1] is None
+    assert failing.pages[-1].image.shape == (400, 320)
     assert not any(neighbour.problems[neighbour.problems.index(None) :])
     assert neighbour.pages[-1].image.shape == (400, 400, 3)
+    failing.close()
+    neighbour.close()
+    assert drivers() == []
+
+
+def reports(count, **settings):
+    order = Order(str(SIMULATOR), "0", {}, **{"timeout_s": 4, "triggered": False} | settings)
+    with closing(drive(order)) as told:
+        return [report for report, _ in islice(told, count)]
 
 
 def test_two_cameras_deliver_in_one_daemon(daemon, mosquitto, subscriber):
@@ -57,21 +73,15 @@ def test_two_cameras_deliver_in_one_daemon(daemon, mosquitto, subscriber):
     daemon.stop()
 
 
-def test_a_triggered_camera_may_be_silent(listen):
-    listener = listen(source(timeout_s=0.1, triggered=True))
-    wait_for(lambda: listener.pages)
-    stall("0")
-    told = len(listener.problems)
-    wait_for(lambda: len(listener.problems) > told + 3)
-    assert not any(listener.problems)
+@pytest.mark.parametrize(("triggered", "last"), [(True, None), (False, "no frame for 0.1 s")])
+def test_only_a_triggered_camera_may_be_silent(monkeypatch, triggered, last):
+    monkeypatch.setattr(ImageAcquirer, "try_fetch", lambda *_, **__: time.sleep(0.05))
+    assert reports(10, timeout_s=0.1, triggered=triggered)[-1] == last
 
 
-def test_incomplete_buffers_count_once_each(listen, monkeypatch):
+def test_incomplete_buffers_count_once_each(monkeypatch):
     monkeypatch.setattr(gentl.Buffer, "is_complete", lambda buffer: buffer.frame_id not in (3, 4))
-    missed = []
-    listen(source(), lambda capture, _: missed.append(capture.missed_before))
-    wait_for(lambda: len(missed) > 6)
-    assert [count for count in missed if count] == [2]
+    assert [each.lost_before for each in reports(20) if each and each.lost_before] == [2]
 
 
 @pytest.mark.parametrize(
@@ -90,7 +100,7 @@ def test_incomplete_buffers_count_once_each(listen, monkeypatch):
 )
 def test_a_wrong_setting_keeps_the_camera_down_and_is_named(listen, settings, cause):
     listener = listen(source(**settings))
-    assert cause in wait_for(lambda: listener.problems)[0]
+    assert cause in wait_for(lambda: [p for p in listener.problems if "waiting" not in p])[0]
     assert not listener.pages
 
 
@@ -130,7 +140,9 @@ def test_a_drawn_mosaic_keeps_its_colour(tile, bits):
     levels = {"R": 200, "G": 90, "B": 20}
     mosaic = np.tile(np.reshape([levels[colour] for colour in tile], (2, 2)), (4, 6))
     samples = np.round(mosaic * (2**bits - 1) / 255).astype(np.uint8 if bits == 8 else np.uint16)
-    picture = PixelFormat.named(f"Bayer{tile[:2]}{bits}").picture(samples.ravel(), 12, 8)
+    picture = PixelFormat.named(f"Bayer{tile[:2]}{bits}").picture(
+        samples.ravel().view(np.uint8), 12, 8
+    )
     assert (picture == (20, 90, 200)).all()
 
 
@@ -143,9 +155,19 @@ def test_a_drawn_mosaic_keeps_its_colour(tile, bits):
         ("Mono10", [0xFF, 0x03, 0, 1], [255, 64]),
         ("Mono16", [0xFF, 0x03, 0, 1], [4, 1]),
         ("Mono12p", [0xFF, 0x0F, 0x40], [255, 64]),
+        ("Mono10Packed", [0xFF, 0x03, 0x40], [255, 64]),
         ("Mono12Packed", [0xFF, 0x0F, 0x40], [255, 64]),
     ],
 )
 def test_pixels_follow_the_stated_format(name, sent, expected):
-    samples = Dictionary.get_proxy(name).expand(np.array(sent, np.uint8))
-    assert PixelFormat.named(name).picture(samples, 2, 1).tolist() == [expected]
+    assert PixelFormat.named(name).picture(np.uint8(sent), 2, 1).tolist() == [expected]
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14])
+@pytest.mark.parametrize(("width", "padding"), [(8, 0), (7, 0), (7, 3)])
+def test_a_stream_of_bits_is_unpacked(bits, width, padding):
+    levels = np.random.default_rng(bits).integers(0, 2**bits, (3, width))
+    stream = (levels[..., None] >> np.arange(bits) & 1).reshape(3 if padding else 1, -1)
+    sent = np.pad(np.packbits(stream, axis=1, bitorder="little"), ((0, 0), (0, padding))).ravel()
+    picture = PixelFormat.named(f"Mono{bits}p").picture(sent, width, 3, padding)
+    assert picture == pytest.approx(levels * 255 / (2**bits - 1), abs=0.51)

@@ -4,8 +4,10 @@ import struct
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
+from inspector.sources import images
 from inspector.sources.images import SUFFIXES, find_pictures, read_pages
 from tests.support.line import frame
 from tests.support.photographs import data_folder
@@ -69,14 +71,10 @@ def test_a_huge_picture_is_refused_by_its_header(decode_pages):
 
 
 def test_pages_are_decoded_only_when_asked_for(decode_pages, monkeypatch):
-    decode, decoded = cv2.imdecodemulti, []
-
-    def counted(*arguments, **options):
-        outcome = decode(*arguments, **options)
-        decoded.extend(outcome[1])
-        return outcome
-
-    monkeypatch.setattr(cv2, "imdecodemulti", counted)
+    decode, decoded = images.decode_tiff_page, []
+    monkeypatch.setattr(
+        images, "decode_tiff_page", lambda page: decoded.append(page) or decode(page)
+    )
     pages = decode_pages(cv2.imencodemulti(".tif", [frame(False)] * 3)[1].tobytes(), "a.tif")
     assert [len(decoded) for _ in pages] == [1, 2, 3]
 
@@ -96,3 +94,67 @@ def test_every_public_sample_of_the_formats_decodes():
     pages = [page for path in paths for page in read_pages(path, path.name)]
     assert len(pages) > len(paths) > 100
     assert {page.name for page in pages if page.image is None} <= {"10ct_32bit_128.tiff"}
+
+
+@pytest.mark.parametrize("progressive", [0, 1])
+@pytest.mark.parametrize("lost", [slice(3000, -2), slice(3000, 4500)])
+def test_a_jpeg_that_lost_data_and_kept_its_end_is_refused(decode_pages, progressive, lost):
+    content = bytearray(
+        cv2.imencode(".jpg", frame(True), [cv2.IMWRITE_JPEG_PROGRESSIVE, progressive])[1]
+    )
+    del content[lost]
+    (page,) = decode_pages(content, "a.jpg")
+    assert "cannot decode" in page.problem
+
+
+@pytest.mark.parametrize("compression", ["lzw", "zlib"])
+def test_a_damaged_strip_is_refused(tmp_path, decode_pages, compression):
+    tifffile.imwrite(tmp_path / "a.tif", frame(True), compression=compression)
+    content = bytearray((tmp_path / "a.tif").read_bytes())
+    content[20_000:21_000] = bytes(1000)
+    (page,) = decode_pages(content, "b.tif")
+    assert "cannot decode" in page.problem
+
+
+@pytest.mark.parametrize("depth", [np.uint8, np.uint16])
+def test_every_layout_of_a_tiff_gives_the_same_pixels(tmp_path, depth):
+    top = np.iinfo(depth).max
+    bgr = frame(True).astype(depth) * depth(top // 255)
+    rgb, grey = bgr[..., ::-1], bgr[..., 0]
+    alpha = np.full_like(grey, top // 2)
+    for expected, pixels, options in [
+        (bgr, rgb.transpose(2, 0, 1), {"photometric": "rgb", "planarconfig": "separate"}),
+        (bgr, np.dstack([rgb, alpha]), {"photometric": "rgb", "extrasamples": ["unassalpha"]}),
+        (grey, top - grey, {"photometric": "miniswhite"}),
+        (
+            grey,
+            np.dstack([grey, alpha]),
+            {"photometric": "minisblack", "extrasamples": ["unassalpha"]},
+        ),
+    ]:
+        with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+            tiff.write(np.zeros((30, 40), np.uint8), subfiletype=1)  # A thumbnail.
+            tiff.write(pixels, **options)
+        (page,) = read_pages(tmp_path / "a.tif", "a.tif")
+        assert page.name == "a.tif"
+        assert np.array_equal(page.image, expected)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_jpeg_is_turned_as_it_says(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(frame(True)[:, :400]).save(tmp_path / "a.jpg", exif=exif)
+    (page,) = read_pages(tmp_path / "a.jpg", "a")
+    assert np.array_equal(page.image, cv2.imread(str(tmp_path / "a.jpg")))
+
+
+def test_links_are_followed_once_and_loops_passed_over(tmp_path, frames):
+    for name in "share/1.png", "frames/own/2.png", "frames/z.png":
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    links = {"loop.png": "loop.png", "up": "..", "again": "own", "linked": "../share", "own/x": "x"}
+    for name, target in links.items():
+        (frames / name).symlink_to(target)
+    found = [str(path.relative_to(frames)) for path in find_pictures(frames)]
+    assert found == ["linked/1.png", "own/2.png", "z.png"]

@@ -9,9 +9,10 @@ import pytest
 from inspector.config import FolderCamera, Settings, SettingsError, StorageSettings
 from inspector.detection.result import Inspection, Region, Verdict
 from inspector.messages import Alert
-from inspector.store import database
-from inspector.store.archive import GB, Archive, enforce_limits
+from inspector.store import retention
+from inspector.store.archive import GB, Archive
 from inspector.store.database import Batch
+from inspector.store.retention import enforce_limits
 from tests.support.line import result
 
 FRAME = np.full((300, 400, 3), 120, np.uint8)
@@ -58,7 +59,7 @@ def test_the_oldest_go_and_records_stay(
     def pictures():
         return "".join(sorted(path.stem for path in state.rglob("*.jpg")))
 
-    monkeypatch.setattr(database, "PRUNED_AT_ONCE", 3)
+    monkeypatch.setattr(retention, "PRUNED_AT_ONCE", 3)
     monkeypatch.setattr(Archive, "free_bytes", lambda _: 1000 * (4 - len(pictures())))
     for hours_ago, name in zip((1, 1, 0, 0), "abcd", strict=True):
         hour = time.strftime("%Y-%m-%dT%H", time.gmtime(time.time() - hours_ago * 3600))

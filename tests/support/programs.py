@@ -123,8 +123,9 @@ class Mediamtx(Server):
             "-i",
             clip,
         ]
+        copy = ["-c", "copy"] if clip.suffix == ".mp4" else []
         self.launch("conf.yml")
-        self.feeder = subprocess.Popen([*feed, "-f", "rtsp", "-rtsp_transport", "tcp", url])
+        self.feeder = subprocess.Popen([*feed, *copy, "-f", "rtsp", "-rtsp_transport", "tcp", url])
         return url
 
     def close(self):

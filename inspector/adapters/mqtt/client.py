@@ -18,25 +18,35 @@ SESSION_EXPIRY_S = 30 * 86400
 class WatchedClient(Client):
     has_died = False
     """Whether its network thread has ended. `is_connected` does not tell."""
+    failure: Exception | None = None
 
     def loop_forever(
         self, timeout: float = 1.0, retry_first_connection: bool = False
     ) -> MQTTErrorCode:
         try:
             return super().loop_forever(timeout, retry_first_connection)
+        except Exception as error:
+            self.failure = error
+            return MQTTErrorCode.MQTT_ERR_UNKNOWN
         finally:
             self.has_died = True
 
 
 def make_client(
-    settings: MqttSettings, client_id: str, *, persistent: bool = False
+    settings: MqttSettings, client_id: str, *, persistent: bool = False, reconnects: bool = True
 ) -> WatchedClient:
     """If `persistent`, the broker keeps its subscriptions and messages while it is away."""
     version = (
         MQTTProtocolVersion.MQTTv5 if settings.protocol == "5" else MQTTProtocolVersion.MQTTv311
     )
     clean_session = None if settings.protocol == "5" else not persistent
-    client = WatchedClient(CallbackAPIVersion.VERSION2, client_id, clean_session, protocol=version)
+    client = WatchedClient(
+        CallbackAPIVersion.VERSION2,
+        client_id,
+        clean_session,
+        protocol=version,
+        reconnect_on_failure=reconnects,
+    )
     # Otherwise an exception in a callback ends the network thread.
     client.suppress_exceptions = True
     if settings.username:
@@ -56,6 +66,7 @@ def make_client(
         socket.IPPROTO_TCP, socket.TCP_NODELAY, 1
     )
     if persistent:
+        client.max_inflight_messages_set(1)  # No broker's Receive Maximum is lower.
         client.max_queued_messages_set(MAX_UNSENT_REPLIES)
     address = settings.host, settings.port, settings.keepalive_s
     if persistent and settings.protocol == "5":

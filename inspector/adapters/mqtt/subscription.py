@@ -77,7 +77,9 @@ class Subscription:
 
     def require_alive(self) -> None:
         if self._client.has_died:
-            raise RuntimeError(f"the network thread that listens to {self._topic} has died")
+            raise RuntimeError(
+                f"the network thread that listens to {self._topic} has died"
+            ) from self._client.failure
 
     def acknowledge(self, delivery: Delivery) -> None:
         if delivery.connection == self._connection:

@@ -9,6 +9,18 @@ from inspector.system.errors import SettingsError
 from inspector.system.files import as_text
 
 GOOD = "good"
+_SOUND = {
+    GOOD,
+    "ok",
+    "okay",
+    "pass",
+    "passed",
+    "sound",
+    "normal",
+    "clean",
+    "nodefect",
+    "defectfree",
+}
 _LAYOUT = "expected test/good/ and a test/<kind>/ for each kind of defect"
 
 
@@ -21,7 +33,7 @@ class LabelledFile:
 
     @property
     def defective(self) -> bool:
-        return self.kind.casefold() != GOOD
+        return "".join(filter(str.isalnum, self.kind.casefold())) not in _SOUND
 
 
 def find_labelled_set(folder: Path) -> tuple[str, list[LabelledFile]]:

@@ -32,7 +32,7 @@ class Axis:
     def of(cls, record: ReelRecord) -> "Axis":
         metres = [0.0, record.length_m]
         metres += [m for each in record.defects for m in (each.start_m, each.end_m)]
-        metres += [m for each in record.missed for m in (each.start_m, each.end_m) if m is not None]
+        metres += [m for each in record.missed for m in each.extent or ()]
         metres += [point.position_m for camera in record.cameras for point in camera.diameters]
         start_m, end_m = min(metres), max(metres)
         return cls(start_m, end_m if end_m > start_m else start_m + 1)
@@ -65,7 +65,7 @@ class Axis:
 class Lane(NamedTuple):
     camera: CameraRecord
     bars: dict[str, list[Bar]]
-    """By kind of defect, and under `missed`."""
+    """By kind of defect, and under `missed` and `unknown`."""
 
 
 class DefectMap(NamedTuple):
@@ -81,8 +81,8 @@ class DefectMap(NamedTuple):
 def _lane(record: ReelRecord, camera: CameraRecord, axis: Axis) -> Lane:
     stretches: dict[str, list[tuple[float, float]]] = {}
     for gap in record.missed:
-        if gap.camera == camera.camera and gap.start_m is not None and gap.end_m is not None:
-            stretches.setdefault("missed", []).append((gap.start_m, gap.end_m))
+        if gap.camera == camera.camera and (extent := gap.extent):
+            stretches.setdefault("unknown" if gap.length_m is None else "missed", []).append(extent)
     for defect in record.defects:
         if defect.camera == camera.camera:
             stretches.setdefault(defect.kind, []).append((defect.start_m, defect.end_m))

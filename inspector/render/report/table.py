@@ -13,6 +13,7 @@ COLUMNS = (
     "position_m", "start_m", "end_m", "length_m", "length_mm", "width_mm", "score",
     "position_quality", "frame", "captured_at", "started_at", "ended_at", "complete",
     "inspected_m", "missed_m", "affected_m", "unmeasured_gaps", "frames", "recipes", "id",
+    "reason", "at", "recipe", "sensitivity",
 )  # fmt: skip
 
 # Where the list separator is a semicolon, a spreadsheet may start a new cell inside the quotes.
@@ -28,6 +29,7 @@ def as_csv(record: ReelRecord) -> str:
         "camera": record.cameras,
         "defect": record.defects,
         "missed": record.missed,
+        "setting": record.changes,
     }
     columns = set(COLUMNS)
     for name, parts in groups.items():
