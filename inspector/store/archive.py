@@ -17,6 +17,7 @@ from inspector.config import StorageSettings
 from inspector.detection.pixels import to_8bit
 from inspector.detection.result import Image, Inspection, Region
 from inspector.render.overlay import draw_overlay
+from inspector.system.files import sync
 
 log = logging.getLogger(__name__)
 
@@ -109,6 +110,7 @@ class Archive:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             path.write_bytes(content)
+            sync(path)
         except OSError:
             path.unlink(missing_ok=True)
             raise
