@@ -77,12 +77,17 @@ class Detector:
         """Compile or load every kernel, so that no real frame waits for that."""
         warm_up(two_classes(self.algorithm))
         cable = np.full((240, 640, 3), 40, np.uint8)
-        cable[40:200] = 180
+        cable[70:170] = 180
         stranded = np.where(np.arange(640)[:, None] % 40 < 15, cable // 2 + 20, cable)
-        cable[90:150, 300:360] = cable[40:52, 60:120] = 40
+        cable[110:130, 300:320] = cable[70:78, 60:120] = 40
+        noise = np.random.default_rng(0).integers(0, 4, (240, 640, 1), np.uint8)
+        view = View(product="auto", ignore=((0, 0, 9, 9),) if self.view.ignore else ())
         for recipe in (None, self.recipe) if self.recipe else (None,):
-            for image in (cable, stranded, cable[60:180]):
-                Detector(self.algorithm, Limits(), View(product="auto"), recipe).inspect(image)
+            detector = Detector(self.algorithm, Limits(), view, recipe)
+            for image in (cable + noise, stranded + noise, (cable + noise)[80:160]):
+                detector.inspect(image)
+                detector.inspect(image.swapaxes(0, 1).copy())
+                detector.inspect(image[..., 0].copy())
 
     def judge(self, strip: Strip, watch: Stopwatch) -> Judgement:
         recipe, sensitivity = self.recipe, self.limits.sensitivity

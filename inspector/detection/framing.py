@@ -72,7 +72,7 @@ def frame_of(image: Image, view: View) -> Framed:
         image = transport.demosaiced(image, view.mosaic)
     chosen = np.atleast_3d(image)[y : y + height, x : x + width, :3]
     pixels, full_scale = normalised(chosen, view.bit_depth)
-    if transport.is_mosaic(pixels):
+    if transport.is_mosaic(_sides(pixels)[0]):
         raise CannotJudge(transport.RAW)
     top, bottom, left, right = (
         depth * (depth > DEEPEST_BORDER) for depth in map(transport.blank_border, _sides(pixels))
