@@ -49,8 +49,10 @@ def run(rounds: int, seed: int = 0) -> dict[str, int]:
             def alerts() -> list[dict[str, str]]:
                 return [json.loads(text) for text in subscriber.texts("top/defect")]
 
-            with suppress(AssertionError):  # Then the figures tell how many are lost.
-                wait_for(lambda: defective <= {alert["frame"] for alert in alerts()}, 60)
+            heard = -1
+            while heard < (heard := len(subscriber.texts("top/defect"))):  # While a backlog moves.
+                with suppress(AssertionError):  # Then the figures tell how many are lost.
+                    wait_for(lambda: defective <= {alert["frame"] for alert in alerts()}, 20)
             line.daemon.stop()
             received = alerts()
         ids = defaultdict(set)

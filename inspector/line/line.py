@@ -13,27 +13,20 @@ from inspector.line.gaps import GapTracker
 from inspector.line.geometry import Optics, Size, Span
 from inspector.line.position import Fix, Point
 from inspector.line.record import (
-    CameraRecord,
     Changes,
     Metres,
     MissedStretch,
-    Move,
-    ReelDefect,
     ReelPart,
-    ReelRecord,
 )
 from inspector.line.reels import ReelBook, ReelPeriod
 from inspector.line.tracker import News
 from inspector.line.travel import Travel
+from inspector.line.writer import RecordWriter, draft_key, stored_accounts
 from inspector.messages import (
     Alert,
-    CameraTotals,
-    DefectEnd,
     GapCause,
     Message,
-    ReelSummary,
     Result,
-    id_from,
     moment,
 )
 
@@ -43,8 +36,6 @@ UNEVEN_FRAMES = 2
 """Cameras on one encoder may differ by so many frames at a reel's ends."""
 
 _BOOK = TypeAdapter(ReelBook)
-_ACCOUNT = TypeAdapter(CameraReel)
-_ACCOUNT_KEY = "sweep/"  # As schema 1 spells it.
 
 
 class Records(Protocol):
@@ -62,7 +53,7 @@ class Line:
     def __init__(self, settings: Settings, records: Records, gaps: GapTracker, now: float) -> None:
         assert settings.line
         state, points = records.line_state()
-        self._settings, self._line = settings, settings.line
+        self._line = settings.line
         self._records, self._gaps = records, gaps
         self._optics = {
             name: Optics(self._line.mounting(camera), camera.roi)
@@ -71,31 +62,27 @@ class Line:
         self._travel = Travel(self._line, self._optics, state, points)
         self.positions, self._odometers = self._travel.positions, self._travel.odometers
         self._book = _BOOK.validate_json(state.get("reels", "{}"))
-        saved = (
-            _ACCOUNT.validate_json(state[key]) for key in state if key.startswith(_ACCOUNT_KEY)
-        )
-        self._accounts = {(a.reel, a.camera): a for a in saved if a.camera in self._optics}
+        saved = (each for each in stored_accounts(state) if each.camera in self._optics)
+        self._accounts = {(each.reel, each.camera): each for each in saved}
+        self._writer = RecordWriter(settings, self._optics, (reel.id for reel in self._book.reels))
         self._heard_at = dict.fromkeys(self._optics, now)
-        self._listed = {reel.id for reel in self._book.reels}
-        self._drafts: dict[tuple[str, str], float] = dict.fromkeys(self._accounts, 0.0)
-        """The accounts whose stored record may show an outage in progress, and how far it goes."""
         self._drafted_at = now
-        self._forget_changes()
 
     def note_settings(self, settings: Settings) -> None:
         """For any thread: after a reload, for the records of the reels to come."""
-        self._settings = settings
+        self._writer.note_settings(settings)
 
     def start_reel(self, reel_id: str, at: float) -> None:
         """Ends the running reel. Like the next it raises `ValueError`, and needs all stored."""
         changed = self._book.start(reel_id, at, self._records.has_reel)
-        self._reels |= {reel.id: reel for reel in changed}
+        for reel in changed:
+            self._writer.note_reel(reel)
         if len(changed) == 2:
             self._hand_on(changed[0])
 
     def end_reel(self, at: float) -> None:
         reel = self._book.end(at)
-        self._reels[reel.id] = reel
+        self._writer.note_reel(reel)
         self._hand_on(reel)
 
     def reel_at(self, at: float) -> ReelPeriod:
@@ -120,12 +107,13 @@ class Line:
         account = self._account(reel, camera, at)
         if self._line.counter_topic and reel.origin_at and at - reel.origin_at < ORIGIN_OPEN_S:
             account.check_origin(self.positions.fix(reel.origin_at))
-        outages = self._gaps.outages(camera, odometer.at, at)
+        # What went before a reel that this frame opens is not that reel's loss.
+        outages = self._gaps.outages(camera, odometer.at, at) if reel.started_at < at else []
         look, trouble = self._travel.take_frame(camera, at, reel.id, found, lost_before, outages)
         before = account.metres
         result, hole, news = account.add_frame(result, look, trouble, optics, self._line)
         if change := account.setting_change(result):
-            self._changes.parts[reel.id, result.id] = change
+            self._writer.note_part(reel.id, result.id, change)
         self._book_step(reel, account, before, hole, news)
         return result, [account.alert(result, *each, optics) for each in news.begun]
 
@@ -136,7 +124,7 @@ class Line:
         silent = {camera for camera, at in self._heard_at.items() if now - at > wait_s}
         for account in self._accounts.values():
             if (closing or account.camera in silent) and (news := account.end_defects()).ended:
-                self._note(account, news)
+                self._writer.note_account(account, news)
         for reel in list(self._book.reels):
             if reel.ended_at is None or reel.complete:
                 continue
@@ -154,27 +142,12 @@ class Line:
 
     def drain(self) -> tuple[Changes, list[Message], dict[str, Metres]]:
         """All since the last call, for one transaction; and the metres that each camera added."""
-        changes, messages, metres = self._changes, self._messages, self._metres
-        for reel in self._reels.values():
-            changes.reels[reel.id] = self._head(reel)
-        for key, account in self._touched.items():
-            changes.state.setdefault(_key_of(*key), _ACCOUNT.dump_json(account).decode())
-            if key not in self._drafts:
-                changes.parts[key] = account.record(self._optics[account.camera])
-        if self._reels:
-            changes.state["reels"] = _BOOK.dump_json(self._book).decode()
-            changes.state |= self._travel.state()
+        changes, messages, metres = self._writer.drain()
         changes.points, counter = self.positions.take_unsaved()
         changes.state |= counter
-        self._forget_changes()
+        if changes.reels:
+            changes.state |= self._travel.state() | {"reels": _BOOK.dump_json(self._book).decode()}
         return changes, messages, metres
-
-    def _forget_changes(self) -> None:
-        self._changes = Changes()
-        self._messages: list[Message] = []
-        self._metres: dict[str, Metres] = {}
-        self._reels: dict[str, ReelPeriod] = {}
-        self._touched: dict[tuple[str, str], CameraReel] = {}
 
     def _outage(self, camera: str, before: float) -> Trouble | None:
         return next(iter(self._gaps.outages(camera, self._odometers[camera].at, before)), None)
@@ -222,10 +195,7 @@ class Line:
         draft = self._account(reel, camera, reel.started_at).draft()
         draft.close(*self._end_of(draft, now))
         self._make_up(draft, now)
-        if stretch := draft.latest_stretch():
-            self._drafts[reel.id, camera], self._reels[reel.id] = draft.length_m, reel
-            self._changes.parts[reel.id, f"{camera}/open"] = stretch
-            self._changes.parts[reel.id, camera] = draft.record(self._optics[camera])
+        self._writer.note_draft(reel, draft)
 
     def _make_up(self, account: CameraReel, at: float) -> Hole | None:
         """Where frames are counted, a camera with fewer than another has missed the rest."""
@@ -247,26 +217,21 @@ class Line:
         for account in late:
             camera, coverage = account.camera, account.coverage
             frames, first_m = self._records.frames_since(camera, old.id, at)
+            own = {k: p for k, p in parts.items() if p.camera == camera and k != draft_key(camera)}
             if self._line.advance_mm:
                 back_m = 0 if first_m is None else account.on_reel(coverage.view.centre) - first_m
-                origin = coverage.fix._replace(metres=coverage.fix.metres - back_m)
-                if coverage.fix.breaks != account.origin.breaks:  # Maybe since then.
-                    origin = origin._replace(breaks=account.origin.breaks)
+                gaps = (
+                    p for p in own.values() if isinstance(p, MissedStretch) and p.length_m is None
+                )
+                breaks = coverage.fix.breaks - any(each.ended_at > moment(at) for each in gaps)
+                origin = Fix(coverage.fix.metres - back_m, "measured", breaks)
             else:
                 origin = new.anchor(self._travel.fix(camera, at), at)
-            own = {k: p for k, p in parts.items() if p.camera == camera and k != f"{camera}/open"}
             later, changed, news = account.split(new.id, origin, at, frames, own)
-            self._changes.parts |= changed
-            moved = [part for part in changed.values() if isinstance(part, ReelDefect)]
-            shift_m = account.on_reel(origin.metres)
-            self._changes.moves.append(
-                Move(camera, at, old.id, new.id, shift_m, [p.id for p in moved])
-            )
-            still_open = {track.id for track in later.tracker.tracks if not track.ended_as}
-            self._messages += [self._end(new.id, p) for p in moved if p.id not in still_open]
+            self._writer.note_move(account, later, at, changed)
             self._accounts[new.id, camera] = later
             self._odometers[camera].move_to(new.id)
-            self._note(account, news)
+            self._writer.note_account(account, news)
             self._book_step(new, later, later.metres, None, News())
         old.cut_to(max(each.length_m for each in accounts if each))
 
@@ -277,79 +242,18 @@ class Line:
         if hole:
             span = Span(*map(account.on_reel, hole.span)) if hole.span else None
             self._gaps.add_missed(camera, hole, reel.id, span)
-        steps = zip(self._metres.get(camera, Metres()), account.metres, before, strict=True)
-        self._metres[camera] = Metres(*(total + (new - old) for total, new, old in steps))
         reel.extend_to(account.length_m, reopened=not account.closed)
-        self._reels[reel.id] = reel
-        self._note(account, news)
-
-    def _note(self, account: CameraReel, news: News) -> None:
-        self._touched[account.reel, account.camera] = account
-        parts = self._changes.parts
-        if self._drafts.pop((account.reel, account.camera), None) is not None:
-            parts[account.reel, f"{account.camera}/open"] = None
-        if stretch := account.latest_stretch():
-            parts[account.reel, f"{account.camera}/{account.coverage.stretches}"] = stretch
-        for track in news.changed:
-            parts[account.reel, track.id] = account.defect(track)
-        self._messages += [self._end(account.reel, account.defect(each)) for each in news.ended]
-
-    def _end(self, reel: str, defect: ReelDefect) -> DefectEnd:
-        return DefectEnd(
-            id=id_from(defect.id, defect.start_m, defect.end_m),
-            station=self._settings.station,
-            reel=reel,
-            alert_id=defect.id,
-            **defect.model_dump(exclude={"id", "frame", "captured_at", "thumbnail"}),
-        )
+        self._writer.note_metres(camera, before, account.metres)
+        self._writer.note_reel(reel)
+        self._writer.note_account(account, news)
 
     def _summarise(self, reel: ReelPeriod, ended_at: float) -> None:
-        cameras, records, self._reels[reel.id] = {}, [], reel
-        for camera, optics in self._optics.items():
-            account = self._accounts[reel.id, camera]
+        accounts = [self._accounts[reel.id, camera] for camera in self._optics]
+        for account in accounts:
             before = account.metres
             self._book_step(reel, account, before, self._make_up(account, ended_at), News())
-            records.append(account.record(optics))
-            totals = records[-1].model_dump(include=set(CameraTotals.model_fields))
-            cameras[camera] = CameraTotals(**totals, defects=account.defects)
-        stored = self._records.reel_parts(reel.id, MissedStretch)
-        latest = {key: part for (id_, key), part in self._changes.parts.items() if id_ == reel.id}
-        missed = [p for p in {**(stored or {}), **latest}.values() if isinstance(p, MissedStretch)]
-        whole = self._head(reel).with_parts([*records, *missed])
-        self._messages.append(
-            ReelSummary(
-                station=self._settings.station,
-                reel=reel.id,
-                started_at=moment(reel.started_at),
-                ended_at=moment(ended_at),
-                length_m=reel.length_m,
-                inspected_m=None if stored is None else whole.inspected_m,
-                defects=sum(each.defects for each in cameras.values()),
-                cameras=cameras,
-            )
-        )
+        self._writer.summarise(reel, accounts, self._records.reel_parts(reel.id, MissedStretch))
         for old in self._book.complete(reel):
-            self._listed.discard(old.id)
+            self._writer.forget(old.id)
             for camera in self._optics:
                 self._accounts.pop((old.id, camera), None)
-                self._changes.state[_key_of(old.id, camera)] = None
-
-    def _head(self, reel: ReelPeriod) -> ReelRecord:
-        if reel.id not in self._listed:  # A camera that never delivers is listed too.
-            self._listed.add(reel.id)
-            for name in self._optics:
-                self._changes.parts.setdefault((reel.id, name), CameraRecord(camera=name))
-        used = {"recipe", "cameras", "algorithm", "detection", "line"}
-        return ReelRecord(
-            reel=reel.id,
-            station=self._settings.station,
-            started_at=moment(reel.started_at),
-            ended_at=None if reel.ended_at is None else moment(reel.ended_at),
-            complete=reel.complete,
-            length_m=max(reel.length_m, *(self._drafts.get((reel.id, n), 0) for n in self._optics)),
-            settings=self._settings.model_dump(mode="json", include=used),
-        )
-
-
-def _key_of(reel: str, camera: str) -> str:
-    return f"{_ACCOUNT_KEY}{camera}/{reel}"

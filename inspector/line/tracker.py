@@ -114,6 +114,9 @@ class Tracker:
             _end(track, news)
         return news
 
+    def is_open(self, track_id: str) -> bool:
+        return any(track.id == track_id and not track.ended_as for track in self.tracks)
+
     def successor(self) -> "Tracker":
         """For the next reel, whose first frame overlaps the last of this one."""
         kept = (track for track in self.tracks if not track.run)

@@ -237,7 +237,7 @@ class _Watch:
         # A name that is used again holds one frame at a time, and only events count them.
         is_counted = self._versions.pop(mark.name, 0) == 1 and mark.name not in self._found
         self._found.discard(mark.name)
-        follows_loss = not is_counted and self._handover.knows(mark.name, self._done)
+        follows_loss = not is_counted and self._handover.replaces_latest(mark.name, self._done)
         capture = self._handover.capture(mark, load, self._time_of(status))
         return replace(capture, follows_loss=follows_loss)
 

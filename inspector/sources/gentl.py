@@ -80,18 +80,21 @@ def _stream(acquirer: ImageAcquirer, order: Order) -> Iterator[Report]:
     losses = LossCounter()
     acquirer.add_callback(acquirer.Events.INCOMPLETE_BUFFER, _IncompleteBuffers(losses))
     deadline = time.monotonic() + order.timeout_s
-    while True:
+    if order.triggered:
         yield None, b""
+    while True:
         if (buffer := acquirer.try_fetch(timeout=FETCH_S)) is not None:
             with buffer:
                 yield _grabbed(buffer, losses)
         elif time.monotonic() < deadline:
+            yield None, b""
             continue
         elif losses.incomplete:
             raise CameraFault("only incomplete frames: check the link and the packet size")
         elif order.triggered:
             # Past the cache, so that it raises if the camera is gone.
             acquirer.remote_device.node_map.Width.to_string(False, True)
+            yield None, b""
         else:
             raise CameraFault(f"no frame for {order.timeout_s:g} s")
         deadline = time.monotonic() + order.timeout_s

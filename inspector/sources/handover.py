@@ -34,9 +34,9 @@ class Handover:
             return in_hand != mark
         return done.find([mark.name]).get(mark.name) != mark
 
-    def knows(self, name: str, done: DoneMarks) -> bool:
-        """Whether an earlier file of this name was handed on."""
-        return name in self._recent or bool(done.find([name]))
+    def replaces_latest(self, name: str, done: DoneMarks) -> bool:
+        """Whether the file handed on last had this name; after a start, whether any had."""
+        return name == next(reversed(self._recent)) if self._recent else bool(done.find([name]))
 
     def capture(self, mark: FileMark, load: Callable[[], Iterable[Page]], at: float) -> Capture:
         picture = self._recent[mark.name] = _Handed(mark)

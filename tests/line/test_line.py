@@ -326,3 +326,10 @@ def test_a_reel_id_may_have_a_wide_space(make_rig):
     rig = make_rig(advance_mm=400)
     rig.line.start_reel("盘\u30001", T0)
     assert rig.record("盘\u30001").reel == "盘\u30001"
+
+
+def test_an_outage_before_the_first_reel_leaves_it_measured(make_rig):
+    rig = make_rig(advance_mm=400)
+    rig.note_outage("top", GapCause.CAMERA_DOWN, T0 - 5)
+    assert {rig.show(showing()).position_quality for _ in range(3)} == {"measured"}
+    assert rig.record().missed == ()

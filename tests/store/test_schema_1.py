@@ -9,6 +9,7 @@ from paho.mqtt.publish import single
 from inspector.daemon.demo import HOST
 from inspector.render.report import as_json
 from inspector.simulator import Look, sample
+from inspector.store.database import Store
 from inspector.store.reading import read_reel, recent_alerts
 from tests.support.pictures import save_picture
 
@@ -24,9 +25,7 @@ def holds(new, old):
 def test_it_opens_whole_and_goes_on(tmp_path, frames, daemon, mosquitto, subscriber):
     packed, state = Path(__file__).with_name("state-schema-1.tar.xz"), tmp_path / "state"
     subprocess.run(["tar", "-xf", packed, "-C", tmp_path], check=True)
-    daemon.settings += ["line = {mm_per_px = 0.5, advance_mm = 160}", "commands.enabled = true"]
-    daemon.start(mosquitto.port, top=("folder", "frames"))
-    assert [each["frame"] for each in subscriber.received("top/defect", 1)] == ["12.png"]
+    Store(state).close()
     assert [bool(close_up) for _, close_up in recent_alerts(state, 9)] == [True] * 3
     for reel in "AB":
         old = json.loads((tmp_path / f"{reel}.json").read_text())
@@ -34,6 +33,9 @@ def test_it_opens_whole_and_goes_on(tmp_path, frames, daemon, mosquitto, subscri
 
     image = sample(1, size=(320, 240), look=Look(diameter_px=90)).image
     save_picture(frames / "15.png", image)
+    daemon.settings += ["line = {mm_per_px = 0.5, advance_mm = 160}", "commands.enabled = true"]
+    daemon.start(mosquitto.port, top=("folder", "frames"))
+    assert [each["frame"] for each in subscriber.received("top/defect", 1)] == ["12.png"]
     (result,) = subscriber.received("top/result", 1)
     assert (result["reel"], result["position_m"], result["position_quality"]) == (
         "B",

@@ -6,7 +6,7 @@ import time
 
 HEADER_BYTES = 10
 STRIKES = 3
-LEARNT_FOR_S = 600.0
+LEARNT_FOR_S = 120.0
 
 
 class PacketLimit:
@@ -36,7 +36,7 @@ class PacketLimit:
             self._learnt, self._learnt_until = max(sizes) - 1, time.monotonic() + LEARNT_FOR_S
             self._strikes = 0
 
-    def note_taken(self) -> None:
+    def note_answered(self) -> None:
         self._strikes = 0
 
     def fitted(self, topic: str, payload: str) -> str | None:

@@ -223,7 +223,8 @@ class Publisher:
     def _send_result(self, result: Result) -> None:
         oldest = min((each.serial for each in self._in_flight.values()), default=self._serial)
         has_room = len(self._unsent_results) < MAX_UNSENT_RESULTS
-        may_go = has_room and self._serial - oldest < IDS_PER_WAIT and not self._limit.is_in_doubt
+        is_probing = self._limit.is_in_doubt and self._in_flight
+        may_go = has_room and self._serial - oldest < IDS_PER_WAIT and not is_probing
         if may_go and (payload := self._limit.fitted(result.topic, result.payload)):
             self._unsent_results.add(self._client.publish(result.topic, payload).mid)
             self._serial += 1
@@ -262,10 +263,10 @@ class Publisher:
         sent = self._in_flight.pop(mid, None)
         if sent is None or sent.number is None:
             return
+        self._limit.note_answered()
         if code.is_failure:
             self._note_refusal(sent.number, f"{code}, code {code.value}")
             return
-        self._limit.note_taken()
         self._unstored.pop(sent.number, None)
         if sent.number > 0:
             self._acknowledged.add(sent.number)
