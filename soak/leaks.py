@@ -83,7 +83,8 @@ def run(frames: int, warm_up: int, workers: int = 2) -> dict[str, dict[str, floa
 
 def passed(figures: dict[str, dict[str, float]]) -> bool:
     warm, end = figures["warm"], figures["end"]
-    flat = all(end[name] <= warm[name] for name in ("handles", "threads"))
+    # The second writer of pictures starts only when two alerts first come together.
+    flat = end["handles"] <= warm["handles"] and end["threads"] <= warm["threads"] + 1
     return flat and end["memory_mb"] < 1.05 * warm["memory_mb"] and end["alerts"] > warm["alerts"]
 
 
