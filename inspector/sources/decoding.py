@@ -1,6 +1,8 @@
 """A picture file's bytes as pixels, by decoders that report damage rather than paint over it."""
 
 import io
+import logging
+from contextvars import ContextVar
 from typing import BinaryIO
 
 import cv2
@@ -15,6 +17,19 @@ _JPEG = COMPRESSION.JPEG, COMPRESSION.OJPEG
 
 # OpenCV would print lines for each odd file.
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+
+_is_decoding = ContextVar("is_decoding", default=False)
+
+
+def _refuse_what_is_mended(record: logging.LogRecord) -> bool:
+    """Tifffile pads a strip that decodes too short, and only logs that."""
+    if _is_decoding.get():
+        raise ValueError(record.getMessage().rpartition("> ")[2])
+    return False
+
+
+logging.getLogger("tifffile").setLevel(logging.WARNING)
+logging.getLogger("tifffile").addFilter(_refuse_what_is_mended)
 
 
 def decode(content: bytes, orientation: int) -> Image:
@@ -46,7 +61,11 @@ def decode_tiff_page(page: tifffile.TiffPage) -> Image:
     if not all(page.databytecounts):  # The library would fill the hole with black.
         raise ValueError("a part of the picture was never written")
     planes, _, height, width, samples = page.shaped
-    pixels = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+    token = _is_decoding.set(True)
+    try:
+        pixels = page.asarray(squeeze=False, maxworkers=1)[:, 0]
+    finally:
+        _is_decoding.reset(token)
     pixels = pixels.transpose(1, 2, 0, 3).reshape(height, width, planes * samples)
     top = 1 if pixels.dtype.kind == "f" else 2**page.bitspersample - 1
     match page.photometric:

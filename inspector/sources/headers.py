@@ -1,7 +1,6 @@
 """What a picture file tells about itself before any pixel is decoded."""
 
 import errno
-import logging
 import os
 import struct
 from dataclasses import dataclass
@@ -14,7 +13,6 @@ from inspector.sources.decoding import frames_in, open_tiff
 
 # We apply our own limit, and report damage in the frame's result.
 Image.MAX_IMAGE_PIXELS = None
-logging.getLogger("tifffile").disabled = True
 
 _LAST_BYTES = {"PNG": b"IEND", "JPEG": b"\xff\xd9", "MPO": b"\xff\xd9"}
 _SAMPLE_BYTES = {"L": 1, "RGB": 3, "I": 2}
