@@ -11,6 +11,7 @@ RAW = 'a raw colour mosaic: name it in the camera\'s settings, such as mosaic = 
 
 PLACES = 64
 BLACK = 18  # Video's black is 16, and compression leaves it a little uneven.
+WHITE = 255 - BLACK
 SMEAR = 8  # Rows: a JPEG's block.
 ABRUPT = 0.8  # Of the step to the picture, in one row. No lens is so sharp.
 MOSAIC_PROBES = 1024
@@ -91,7 +92,12 @@ def blank_border(pixels: Array) -> int:
         and max(fill - 2, 0) <= _fill_of(pixels, depth) <= fill + 2
     ):
         depth += 1
-    return depth if 0 < depth < len(pixels) and _ends_abruptly(pixels, depth - 1, 1) else 0
+    if not 0 < depth < len(pixels):
+        return 0
+    # Beyond the end of a backlit cable lies the same clipped backdrop as on both sides of it.
+    if fill >= WHITE and pixels[depth, 0, 0] >= WHITE and pixels[depth, -1, 0] >= WHITE:
+        return 0
+    return depth if _ends_abruptly(pixels, depth - 1, 1) else 0
 
 
 @kernel

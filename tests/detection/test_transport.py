@@ -48,6 +48,25 @@ def test_a_clipped_backdrop_is_no_padding(backdrop, top):
     assert (found.verdict, found.diameter_px) == ("pass", pytest.approx(120, abs=1))
 
 
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("end", [160, 290, 520])
+@pytest.mark.parametrize("backdrop", [248, 255])
+def test_the_clipped_backdrop_beyond_a_break_is_no_lost_data(turns, end, backdrop):
+    levels = np.full((480, 640), backdrop)
+    levels[180:300] = 30
+    image = np.random.default_rng(0).normal(levels, 2).clip(0, 255).astype(np.uint8)
+    image[:, end:] = 255
+    found = detector(product="cable").inspect(np.rot90(image, turns).copy())
+    assert (found.verdict, found.regions[0].shape) == ("defect", "break")
+
+
+@pytest.mark.parametrize("product", ["auto", "cable", "surface"])
+def test_white_rows_across_a_dark_backdrop_are_lost_data(product):
+    image = sample(1, look=LOOKS[1]).image.copy()
+    image[250:] = 255
+    assert "data is lost" in detector(product=product).inspect(image).reason
+
+
 @pytest.mark.parametrize("tile", ["RGGB", "GRBG", "GBRG", "BGGR"])
 def test_a_raw_mosaic_is_inspected_once_it_is_named(tile):
     for kind, verdict in (None, "pass"), ("pinhole", "defect"):
