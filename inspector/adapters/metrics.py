@@ -21,6 +21,9 @@ class Metrics:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
 
+        def single(kind: type[Family], name: str, meaning: str) -> Family:
+            return kind(name, meaning, registry=registry)
+
         def per_camera(kind: type[Family], name: str, meaning: str) -> Family:
             family = kind(name, meaning, ["camera"], registry=registry)
             for camera in cameras:
@@ -50,31 +53,29 @@ class Metrics:
             registry=registry,
         )
         self.camera_up = per_camera(Gauge, "inspector_camera_up", "1 while the camera delivers.")
-        self.mqtt_connected = Gauge(
-            "inspector_mqtt_connected", "1 while connected to the broker.", registry=registry
+        self.mqtt_connected = single(
+            Gauge, "inspector_mqtt_connected", "1 while connected to the broker."
         )
-        self.outbox_pending = Gauge(
-            "inspector_outbox_pending", "Alerts and gaps not yet acknowledged.", registry=registry
+        self.outbox_pending = single(
+            Gauge, "inspector_outbox_pending", "Alerts and gaps not yet acknowledged."
         )
-        self.outbox_oldest = Gauge(
-            "inspector_outbox_oldest_age_seconds", "Of the oldest of those.", registry=registry
+        self.outbox_oldest = single(
+            Gauge, "inspector_outbox_oldest_age_seconds", "Of the oldest of those."
         )
-        self.store_rebuilds = Gauge(
-            "inspector_store_rebuilds",
-            "Times that the database was lost or damaged.",
-            registry=registry,
+        self.store_rebuilds = single(
+            Gauge, "inspector_store_rebuilds", "Times that the database was lost or damaged."
         )
-        self.store_failing = Gauge(
-            "inspector_store_failing", "1 while the store cannot commit.", registry=registry
+        self.store_failing = single(
+            Gauge, "inspector_store_failing", "1 while the store cannot commit."
         )
-        self.archive_failures = Counter(
-            "inspector_archive_failures", "Defect frames not archived.", registry=registry
+        self.archive_failures = single(
+            Counter, "inspector_archive_failures", "Defect frames not archived."
         )
-        self.archive_size = Gauge(
-            "inspector_archive_bytes", "The size of the archived pictures.", registry=registry
+        self.archive_size = single(
+            Gauge, "inspector_archive_bytes", "The size of the archived pictures."
         )
-        self.disk_free = Gauge(
-            "inspector_disk_free_bytes", "Free space at the state folder.", registry=registry
+        self.disk_free = single(
+            Gauge, "inspector_disk_free_bytes", "Free space at the state folder."
         )
         self.open_gaps = per_camera(
             Gauge, "inspector_gaps_open", "Uninspected stretches not ended."
@@ -91,8 +92,8 @@ class Metrics:
         self._drifting = per_camera(
             Gauge, "inspector_picture_drifting", "1 while light or focus drifts."
         )
-        self.bad_readings = Counter(
-            "inspector_line_readings_ignored", "Unusable PLC payloads.", registry=registry
+        self.bad_readings = single(
+            Counter, "inspector_line_readings_ignored", "Unusable PLC payloads."
         )
         for stage in ("decode", *STAGES, "archive", "store"):
             self.stages.labels(stage)

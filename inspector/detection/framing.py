@@ -72,10 +72,11 @@ def frame_of(image: Image, view: View) -> Framed:
         image = transport.demosaiced(image, view.mosaic)
     chosen = np.atleast_3d(image)[y : y + height, x : x + width, :3]
     pixels, full_scale = normalised(chosen, view.bit_depth)
-    if transport.is_mosaic(_sides(pixels)[0]):
+    sides = _sides(pixels)
+    if transport.is_mosaic(sides[0]):
         raise CannotJudge(transport.RAW)
     top, bottom, left, right = (
-        depth * (depth > DEEPEST_BORDER) for depth in map(transport.blank_border, _sides(pixels))
+        depth * (depth > DEEPEST_BORDER) for depth in map(transport.blank_border, sides)
     )
     inner = pixels[top : height - bottom, left : width - right]
     if min(inner.shape[:2]) < SMALLEST_PX or transport.has_lost_rows(_sides(inner)[0]):

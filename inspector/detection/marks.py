@@ -9,6 +9,7 @@ from algorithms import kernel
 from inspector.detection import sampling
 from inspector.detection.flatten import Sound, beyond_slack
 from inspector.detection.result import Array
+from inspector.detection.sampling import GOLDEN
 from inspector.detection.series import MAD_TO_SIGMA, median
 from inspector.detection.strip import CELL, Strip
 
@@ -19,7 +20,6 @@ CUT_OFF = 2.0  # In limits. No pixel counts for more, so that impulses weigh lit
 CANDIDATE = 0.5  # A cell dilutes a thin line to half.
 SMEAR = 1 / 62  # Of an impulse's height: the variation that compressed impulses leave.
 PROBES = 256
-GOLDEN = (5**0.5 - 1) / 2  # Spreads probes so that they lock on to no pattern.
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from algorithms import kernel
 from inspector.detection.appearance import CLIPPED
 from inspector.detection.flatten import Sound
 from inspector.detection.framing import Framed
-from inspector.detection.marks import GOLDEN, PROBES, SIGMAS, Marks
+from inspector.detection.marks import PROBES, SIGMAS, Marks
 from inspector.detection.result import Array
-from inspector.detection.sampling import SAMPLED_ROWS, grey, steady_colour
+from inspector.detection.sampling import GOLDEN, SAMPLED_ROWS, grey, steady_colour
 from inspector.detection.series import median, quantile
 from inspector.detection.strip import CELL, Strip
 

@@ -12,6 +12,7 @@ Colour = tuple[Number, Number, Number] | Array
 """Kernels pass tuples: a row of an array has a count of references to keep, which is slow."""
 
 SAMPLED_ROWS = 16
+GOLDEN = (5**0.5 - 1) / 2  # Spreads probes so that they lock on to no pattern.
 
 
 def stations(length: int, count: int) -> Array:

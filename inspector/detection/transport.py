@@ -5,6 +5,7 @@ import numpy as np
 
 from algorithms import kernel
 from inspector.detection.result import Array, CannotJudge
+from inspector.detection.sampling import GOLDEN
 
 LOST = "a part of the picture is blank, as when data is lost on the way; if it always is, set roi"
 RAW = 'a raw colour mosaic: name it in the camera\'s settings, such as mosaic = "RGGB"'
@@ -41,7 +42,7 @@ def is_mosaic(pixels: Array) -> bool:
     votes = np.zeros((2, 2))
     for n in range(MOSAIC_PROBES):
         y = n * (height // 2) // MOSAIC_PROBES * 2 + n % 2
-        x = int(n * 0.618034 % 1 * (width // 2 - 1)) * 2
+        x = int(n * GOLDEN % 1 * (width // 2 - 1)) * 2
         a, b = float(pixels[y, x, 0]), float(pixels[y, x + 1, 0])
         c, d = float(pixels[y, x + 2, 0]), float(pixels[y, x + 3, 0])
         least = 4 + (a + b + c + d) / 64
